@@ -1,0 +1,1 @@
+"""Timings beside peers. Run them with `make bench`."""

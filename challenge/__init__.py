@@ -1,0 +1,1 @@
+"""What an organiser sets up: challenges, phases, hidden validation sets, teams and bundles."""

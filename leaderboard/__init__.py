@@ -1,0 +1,1 @@
+"""What the public sees: standings, publication and results."""

@@ -1,0 +1,1 @@
+"""Plain results in; figures, tables and the report out."""

@@ -1,0 +1,3 @@
+from riskboard.cli import main
+
+main(prog_name="riskboard")

@@ -1,0 +1,67 @@
+"""The arrays that every statistic works on."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+"""Python strings: one long id would make a fixed-width array huge."""
+
+DAYS_PER_MONTH = 30.5
+DAYS_PER_YEAR = 12 * DAYS_PER_MONTH
+
+
+class _Rows:
+    def take(self, rows: NDArray[Any]) -> Self:
+        """The same data for some rows, given as indices or a mask."""
+
+        def pick(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: pick(column) for key, column in value.items()}
+            return value[rows] if isinstance(value, np.ndarray) else value
+
+        this: Any = self
+        return type(self)(**{part.name: pick(getattr(self, part.name)) for part in fields(this)})
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes(_Rows):
+    """What happened to each row of a validation set, sorted by id."""
+
+    ids: Texts
+    event: Flags
+    """Survival: the event was observed. Binary: the outcome. Categories: the class is in the endpoint."""
+    time: Floats | None = None
+    """Survival only, in days."""
+    label: Ints | None = None
+    """Categories only: an index into `Settings.classes`."""
+    cohort: Texts | None = None
+    patient: Texts | None = None
+    """Given where a patient can have several rows."""
+    year: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions(_Rows):
+    """One model's predictions, in the row order of the outcomes."""
+
+    score: Floats
+    """Higher means higher risk. Categories: the summed probability of the endpoint's classes."""
+    landmarks: dict[int, Floats] = field(default_factory=dict)
+    """The file's own risk score for a month."""
+    survival: dict[int, Floats] = field(default_factory=dict)
+    """Predicted probability of being event-free at a month."""
+    time_to_event: Floats | None = None
+    """In days."""
+    probabilities: Floats | None = None
+    """Categories only: rows × `Settings.classes`."""
+    notices: tuple[str, ...] = ()
+    """What the reader passed over or assumed. Never depends on an outcome."""
