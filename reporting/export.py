@@ -1,0 +1,74 @@
+"""Figures and tables as files."""
+
+import re
+from typing import Any
+
+from reporting.blocks import Figure, Link, Spec, Table
+from reporting.figures.theme import CONFIG
+from reporting.formatting import MISSING, Shown
+
+SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
+_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def figure_spec(figure: Figure) -> Spec:
+    return {"$schema": SCHEMA, "config": CONFIG, **_printable(figure.draw())}
+
+
+def _printable(part: Any) -> Any:
+    """One control character in a label would make the whole SVG unreadable."""
+    if isinstance(part, str):
+        return _NOT_IN_XML.sub(" ", part)
+    if isinstance(part, dict):
+        return {key: _printable(value) for key, value in part.items()}
+    if isinstance(part, list | tuple):
+        return part if part and isinstance(part[0], int | float) else [_printable(item) for item in part]
+    return part
+
+
+def figure_svg(figure: Figure) -> bytes:
+    import vl_convert
+
+    return vl_convert.vegalite_to_svg(figure_spec(figure), allowed_base_urls=[]).encode()
+
+
+def svg_as_pdf(svg: bytes) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_pdf(svg.decode())
+
+
+def figure_pdf(figure: Figure) -> bytes:
+    return svg_as_pdf(figure_svg(figure))
+
+
+def figure_png(figure: Figure, scale: float = 3) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_png(figure_svg(figure).decode(), scale=scale)
+
+
+def table_csv(table: Table) -> bytes:
+    """Numbers go out as numbers, unrounded; an estimate takes two more columns for its interval."""
+    from scoring.inputs.writing import write_csv
+
+    cells = [[_exported(cell) for cell in row] for row in table.rows]
+    widths = [max((len(row[at]) for row in cells), default=1) for at in range(len(table.header))]
+    header = [
+        title + suffix
+        for title, width in zip(table.header, widths, strict=True)
+        for suffix in ("", ": lower", ": upper")[:width]
+    ]
+    rows = [
+        [value for cell, width in zip(row, widths, strict=True) for value in (*cell, None, None)[:width]]
+        for row in cells
+    ]
+    return write_csv(header, rows)
+
+
+def _exported(cell: str | Link) -> tuple[str | float | None, ...]:
+    if isinstance(cell, Link):
+        return (cell.text,)
+    if isinstance(cell, Shown) and any(value is not None for value in cell.values):
+        return cell.values
+    return (None if cell == MISSING else str(cell),)

@@ -1,0 +1,1 @@
+"""Plain values in, Vega-Lite specifications out."""
