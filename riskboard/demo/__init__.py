@@ -1,0 +1,1 @@
+"""The demo challenges and their data."""
