@@ -1,0 +1,1 @@
+"""What the models say when they are taken together."""

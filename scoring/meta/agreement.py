@@ -1,0 +1,13 @@
+"""How alike the models rank the patients."""
+
+import numpy as np
+
+from scoring.data import Floats
+
+
+def agreement(ranks: Floats) -> Floats:
+    """Spearman correlations from models × patients midranks; NaN for a model that ties everyone."""
+    centred = ranks - ranks.mean(axis=1, keepdims=True)
+    products = centred @ centred.T
+    lengths = np.sqrt(np.where(np.ptp(ranks, axis=1) > 0, products.diagonal(), np.nan))
+    return np.clip(products / np.outer(lengths, lengths), -1, 1)

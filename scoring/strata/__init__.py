@@ -1,0 +1,1 @@
+"""Results by cohort and by year."""

@@ -1,0 +1,1 @@
+"""Descriptive statistics of time-to-event outcomes."""
