@@ -1,0 +1,63 @@
+"""Checks on arrays that callers hand to the metrics. The compiled kernels check nothing themselves."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scoring.data import Flags, Floats
+from scoring.errors import InputError
+
+
+def finite(values: ArrayLike, name: str) -> Floats:
+    try:
+        numbers = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {name} must be an array of numbers.") from error
+    if not np.isfinite(numbers).all():
+        place = ", ".join(map(str, np.argwhere(~np.isfinite(np.atleast_1d(numbers)))[0]))
+        raise InputError(f"The {name} must be finite, but the one at index [{place}] is not.")
+    return numbers
+
+
+def as_events(event: ArrayLike) -> Flags:
+    flags = np.asarray(event)
+    if flags.ndim != 1 or (flags.dtype != bool and not np.isin(flags, (0, 1)).all()):
+        raise InputError("The events must be one value for each patient: 1 or True, 0 or False.")
+    return flags.astype(bool, copy=False)
+
+
+def as_both_classes(event: ArrayLike) -> Flags:
+    flags = as_events(event)
+    if flags.all() or not flags.any():
+        raise InputError(
+            f"The outcomes hold one class only: {'every' if flags.any() else 'no'} patient has the outcome. "
+            "Scoring needs patients with it and without it."
+        )
+    return flags
+
+
+def as_follow_up(time: ArrayLike, event: ArrayLike) -> tuple[Floats, Flags]:
+    days, flags = finite(time, "follow-up times"), as_events(event)
+    if days.shape != flags.shape:
+        raise InputError(f"There are {days.size} follow-up times but {flags.size} events.")
+    if (days < 0).any():
+        raise InputError(
+            f"Follow-up times cannot be negative, but the one at index [{np.argmax(days < 0)}] is."
+        )
+    return days, flags
+
+
+def as_times(times: ArrayLike) -> Floats:
+    grid = np.atleast_1d(finite(times, "times"))
+    if grid.ndim != 1 or not grid.size or (np.diff(grid) <= 0).any():
+        raise InputError("The times must be one or more numbers in rising order, without repeats.")
+    return grid
+
+
+def as_models(scores: ArrayLike, rows: int) -> Floats:
+    """Models × rows, from that or from one model's scores."""
+    table = np.atleast_2d(finite(scores, "scores"))
+    if table.ndim != 2 or table.shape[1] != rows:
+        raise InputError(
+            f"The scores must be models × patients, for {rows} patients, but their shape is {table.shape}."
+        )
+    return table

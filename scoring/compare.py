@@ -1,0 +1,180 @@
+"""Comparing models through their scores on shared resamples. Needs only NumPy.
+
+`resampled` is resamples × models, as `Scorer.bootstrap` gives it; `a` and `b` are columns of it.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from scoring.data import Floats, Ints
+from scoring.errors import InputError
+from scoring.metrics import DECIMALS, Metric
+
+AHEAD = 3
+"""A Bayes factor above this puts one model ahead of another."""
+
+TAILS = (0.025, 0.975)
+_CELLS_PER_BATCH = 1 << 16
+
+Verdict = Literal["ahead", "level", "behind"]
+
+
+@dataclass(frozen=True)
+class BayesFactor:
+    value: float
+    is_bound: bool
+    """The model won every resample, so `value`, their number, is only a lower bound."""
+
+    @property
+    def is_ahead(self) -> bool:
+        return self.value > AHEAD
+
+
+def _check(*resampled: Floats) -> int:
+    """The number of resamples."""
+    lengths = {len(values) for values in resampled}
+    if len(lengths) > 1:
+        raise InputError("These models were not scored on the same resamples, so they cannot be compared.")
+    if 0 in lengths:
+        raise InputError("Intervals and comparisons need at least one bootstrap resample.")
+    return lengths.pop()
+
+
+def intervals(resampled: Floats) -> Floats:
+    """Models × (low, high): the 2.5th and 97.5th percentiles."""
+    _check(resampled)
+    return np.quantile(resampled, TAILS, axis=0).T
+
+
+def interval(resampled: Floats) -> tuple[float, float]:
+    """The 2.5th and 97.5th percentiles of one model's resampled scores."""
+    low, high = intervals(resampled)
+    return float(low), float(high)
+
+
+def paired_difference(a: Floats, b: Floats) -> tuple[float, float]:
+    """The percentile interval of a − b."""
+    _check(a, b)
+    return interval(a - b)
+
+
+def simultaneous_intervals(scores: Floats, resampled: Floats, reference: int) -> Floats:
+    """Models × (low, high) for each score minus the reference's, all covered together 95% of the time.
+
+    Each reaches the same number of its own standard errors: the 95th percentile, over resamples, of the
+    largest standardised departure of any model's difference from its observed one.
+    """
+    _check(resampled)
+    observed = scores - scores[reference]
+    departures = resampled - resampled[:, [reference]] - observed
+    errors = departures.std(axis=0)
+    varies = errors > 10.0**-DECIMALS
+    largest = (np.abs(departures[:, varies]) / errors[varies]).max(axis=1, initial=0)
+    reach = np.quantile(largest, TAILS[1] - TAILS[0]) * errors
+    return np.column_stack([observed - reach, observed + reach])
+
+
+def _margin(a: Floats, b: Floats) -> int:
+    """Wins minus losses."""
+    return int(np.count_nonzero(a > b)) - int(np.count_nonzero(a < b))
+
+
+def _factor(margin: int, resamples: int) -> BayesFactor:
+    # wins + ties / 2 is (resamples + margin) / 2, and losses + ties / 2 is the rest.
+    if margin == resamples:
+        return BayesFactor(float(resamples), is_bound=True)
+    return BayesFactor((resamples + margin) / (resamples - margin), is_bound=False)
+
+
+def bayes_factor(a: Floats, b: Floats, metric: Metric) -> BayesFactor:
+    """(wins + ties / 2) / (losses + ties / 2) of a over b. Below 1 if a is the worse."""
+    resamples = _check(a, b)
+    return _factor(_margin(a, b) if metric.higher_is_better else _margin(b, a), resamples)
+
+
+def bayes_factor_matrix(resampled: Floats, metric: Metric) -> list[list[BayesFactor]]:
+    """The factor of each row's model over each column's."""
+    resamples = _check(resampled)
+    models = np.ascontiguousarray(metric.oriented(resampled).T)
+    wins = [[int(np.count_nonzero(row)) for row in model > models] for model in models]
+    return [[_factor(won - wins[b][a], resamples) for b, won in enumerate(row)] for a, row in enumerate(wins)]
+
+
+def verdict(a: Floats, reference: Floats, metric: Metric) -> Verdict:
+    if bayes_factor(a, reference, metric).is_ahead:
+        return "ahead"
+    return "behind" if bayes_factor(reference, a, metric).is_ahead else "level"
+
+
+def replaces(
+    score: float,
+    resampled: Floats,
+    standing_score: float,
+    standing_resampled: Floats,
+    metric: Metric,
+    *,
+    exact: bool,
+) -> bool:
+    """The ladder's step: whether a new entry takes the place of its team's standing one."""
+    gain = round(float(metric.oriented(score - standing_score)), DECIMALS)
+    if exact:
+        return gain > 0
+    return gain >= metric.least_gain and bayes_factor(resampled, standing_resampled, metric).is_ahead
+
+
+def ranks(scores: Floats, metric: Metric) -> Ints:
+    """1 for the best. Equal scores share the better rank (1, 2, 2, 4)."""
+    behind = -metric.oriented(np.round(scores, DECIMALS))
+    return np.searchsorted(np.sort(behind), behind) + 1
+
+
+def _rank_counts(resampled: Floats, metric: Metric) -> Ints:
+    """Models × ranks: the number of resamples in which the model has the rank."""
+    resamples, models = _check(resampled), resampled.shape[1]
+    counts = np.zeros(models * models, dtype=np.int64)
+    size = max(1, _CELLS_PER_BATCH // max(1, models))
+    for first in range(0, resamples, size):
+        behind = np.ascontiguousarray(-metric.oriented(resampled[first : first + size]))
+        order = np.argsort(behind, axis=1)
+        behind.sort(axis=1)
+        places = np.arange(models)
+        if not (is_new := behind[:, 1:] != behind[:, :-1]).all():
+            places = np.maximum.accumulate(np.pad(is_new, ((0, 0), (1, 0))) * places, axis=1)
+        np.add.at(counts, (order * models + places).ravel(), 1)
+    return counts.reshape(models, models)
+
+
+def rank_stability(resampled: Floats, metric: Metric) -> Floats:
+    """Models × ranks: the share of resamples in which the model has the rank."""
+    return _rank_counts(resampled, metric) / len(resampled)
+
+
+def rank_intervals(resampled: Floats, metric: Metric) -> Ints:
+    """Models × (best, worst): the 2.5th and 97.5th percentiles of the rank, as whole ranks."""
+    reached = _rank_counts(resampled, metric).cumsum(axis=1) / len(resampled)
+    return np.column_stack([(reached < tail).sum(axis=1) + 1 for tail in TAILS])
+
+
+def tie_groups(scores: Floats, resampled: Floats, metric: Metric) -> Ints:
+    """1 for the leader and every model that it is not ahead of; 2 likewise among the rest; and so on."""
+    resamples = _check(resampled)
+    models = np.ascontiguousarray(metric.oriented(resampled).T)
+    places = ranks(scores, metric)
+    # At most a tenth of any values lie 3 SD or more to one side of their mean (Cantelli), so a leader whose
+    # band clears another model's wins 80% of resamples or more, and these need not be counted.
+    means = models.mean(axis=1)
+    bands = 3 * np.array([model.std() for model in models]) + 10.0**-DECIMALS
+    groups = np.zeros(len(scores), dtype=np.int64)
+    waiting = np.lexsort((-means, places))
+    while waiting.size:
+        leader = waiting[0]
+        group = groups.max() + 1
+        groups[waiting[places[waiting] == places[leader]]] = group
+        is_close = (means + bands)[waiting] >= means[leader] - bands[leader]
+        for model in waiting[is_close | (resamples <= AHEAD)]:
+            if not _factor(_margin(models[leader], models[model]), resamples).is_ahead:
+                groups[model] = group
+        waiting = waiting[groups[waiting] == 0]
+    return groups
