@@ -1,0 +1,219 @@
+"""A user's file as a table of text, however it was saved."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.data import Ints, Texts
+from scoring.errors import InputError, TooLargeError
+from scoring.inputs import limits
+from scoring.inputs.cells import Column
+from scoring.inputs.header import TOP_ROWS, Row, find_start, is_note, name_key
+from scoring.inputs.problems import counted, listed, quoted
+from scoring.inputs.sheets import Sheet, read_sheets
+from scoring.inputs.unpacking import unpack
+from scoring.inputs.writing import unescape
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+UNNAMED = re.compile(r"column \d+")
+SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str
+    header: tuple[str, ...]
+    """A column without a name is called `column 3`, by its place."""
+    cells: Texts
+    """Rows × columns, without surrounding spaces."""
+    rows: Ints
+    """Each row's number in the file."""
+    separator: str = ""
+    notices: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __contains__(self, name: str) -> bool:
+        return name_key(name) in self._places
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.header):
+            places.setdefault(name_key(name), []).append(place)
+        return places
+
+    def find(self, name: str) -> int | None:
+        """The column's place. Letter case and spacing only matter between columns that differ in no more."""
+        places = self._places.get(name_key(name), [])
+        if len(places) > 1:
+            places = [at for at in places if self.header[at].casefold() == name.casefold()] or places
+        if len(places) > 1:
+            raise InputError(
+                f"There are {len(places)} columns called {quoted(name)}. Rename or remove all but one.",
+                source=self.source,
+            )
+        return places[0] if places else None
+
+    def index(self, name: str) -> int:
+        place = self.find(name)
+        if place is None:
+            close = difflib.get_close_matches(name_key(name), self._places, n=1)
+            hint = f" Did you mean {quoted(self.header[self._places[close[0]][0]])}?" if close else ""
+            raise InputError(
+                f"There is no column {quoted(name)}. The columns are {listed(self.header, most=12)}.{hint}",
+                source=self.source,
+            )
+        return place
+
+    def column(self, which: str | int) -> Column:
+        place = self.index(which) if isinstance(which, str) else which
+        return Column(self.header[place], self.cells[:, place], self.rows, self.source, self.separator)
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows])
+
+    @property
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        frame = pd.DataFrame(self.cells, columns=list(self.header), index=self.rows, copy=True)
+        frame.attrs.update(source=self.source, separator=self.separator)
+        return frame
+
+
+def read_table_file(path: Path | str, *, expect: Collection[str] = ()) -> Table:
+    return read_table(limits.read_bytes(path), str(path), expect=expect)
+
+
+def read_table(data: bytes, name: str, *, expect: Collection[str] = (), ids: Collection[str] = ()) -> Table:
+    """Read the one table in a text file, workbook or archive.
+
+    Column names in `expect` and cell values in `ids` help to find the sheet and its header. Neither need occur.
+    """
+    keys = {name_key(column) for column in expect} - {""}
+    found: list[tuple[int, str, Table]] = []
+    errors: list[InputError] = []
+    for part in unpack(data, name):
+        try:
+            sheets = read_sheets(part, name, keys)
+        except TooLargeError:
+            raise
+        except InputError as error:
+            errors.append(error)
+            continue
+        for sheet in sheets:
+            try:
+                table = sheet_table(sheet, keys, ids)
+            except TooLargeError as error:
+                raise TooLargeError(*error.problems, source=name) from None
+            except InputError as error:
+                errors.insert(0 if sheet.height > 5 else len(errors), error)
+                continue
+            holds_ids = any(cell in ids for cell in table.cells[:TOP_ROWS].flat)
+            fit = sum(key in table for key in keys) if not ids else holds_ids
+            found.append((fit, sheet.name, table))
+            limits.check_count(sum(table.cells.size for *_, table in found), limits.MAX_CELLS, "cells", name)
+    if errors and not any(fit or len(table.header) > 1 for fit, _, table in found):
+        raise errors[0]
+    if not found:
+        raise InputError("The file holds no table.", source=name)
+    return _choose(found) if len(found) + len(errors) > 1 else found[0][2]
+
+
+def _choose(found: list[tuple[int, str, Table]]) -> Table:
+    fit, name, table = max(found, key=lambda each: (each[0], each[2].cells.size))
+    rivals = [other for other_fit, other, _ in found if other_fit == fit]
+    if fit and len(rivals) > 1:
+        raise InputError(
+            f"The file holds several tables that could be meant: {listed(rivals)}. Keep only one.",
+            source=table.source,
+        )
+    return replace(table, notices=(*table.notices, f"Only {quoted(name)} was read from this file."))
+
+
+def sheet_table(sheet: Sheet, keys: Collection[str] = (), ids: Collection[str] = ()) -> Table:
+    limits.check_count(sheet.height - 100 * TOP_ROWS, limits.MAX_ROWS, "rows", sheet.source)
+    rows = _filled_rows(sheet)
+    top = [Row(number, [cell.strip() for cell in cells]) for number, cells in islice(rows, TOP_ROWS)]
+    if not top:
+        raise InputError("The file is empty.", source=sheet.source)
+    start = find_start(top, keys, ids, sheet.source)
+    first = top[start.position]
+    limits.check_shape(sheet.height - first.number + (not start.has_header), len(first.cells), sheet.source)
+    body = top[start.position + start.has_header :]
+    names = list(first.cells) if start.has_header else [""] * len(first.cells)
+    if sheet.separator == " " and names[0] == "#":  # NumPy writes its header as a comment
+        del names[0]
+    if _lacks_name_for_row_names(sheet, names, body):
+        names.insert(0, "")
+    cells, numbers = _rectangle(chain(body, rows), len(names), sheet)
+    kept = [at for at, name in enumerate(names) if name or any(cells[:, at])]
+    header = tuple(unescape(names[at]).removeprefix("# ") or f"column {at + 1}" for at in kept)
+    notices = [f"Passed over {counted(start.position, 'row')} above the table."] if start.position else []
+    cells = cells if len(kept) == len(names) else cells[:, kept]
+    return Table(sheet.source, header, cells, numbers, sheet.separator, tuple(notices))
+
+
+def _filled_rows(sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
+    for number, cells in enumerate(sheet.rows(), 1):
+        if "".join(cells).strip():
+            if len(cells) > limits.MAX_COLUMNS:
+                limits.check_shape(1, len(cells), sheet.source)
+            yield number, cells
+
+
+def _lacks_name_for_row_names(sheet: Sheet, names: list[str], body: list[Row]) -> bool:
+    """R's write.table. With commas, an unquoted decimal comma looks the same, so more proof is needed."""
+    if not body or any(len(row.cells) != len(names) + 1 for row in body):
+        return False
+    if not any(row.cells[-1] for row in body):
+        return False
+    numbered = all(row.cells[0].isdigit() for row in body)
+    is_quoted = f'\n"{body[0].cells[0]}"' in sheet.text
+    return {",": numbered and is_quoted, " ": numbered or is_quoted}.get(sheet.separator, True)
+
+
+def _rectangle(rows: Iterator[tuple[int, list[str]]], width: int, sheet: Sheet) -> tuple[Texts, Ints]:
+    flat: list[str] = []
+    numbers, uneven = [], []
+    for number, cells in rows:
+        if len(cells) != width:
+            if is_note([" ".join(cells)]):
+                continue
+            # Between spaces, an empty cell cannot be told from its neighbour.
+            if "".join(cells[width:]).strip() or sheet.separator == " ":
+                uneven.append(number)
+            cells = (cells + [""] * width)[:width]
+        flat += cells
+        numbers.append(number)
+    if uneven:
+        raise InputError(
+            f"The table has {counted(width, 'column')}, but another number of cells in row "
+            f"{listed(uneven, str)}. Look for a decimal comma or other separator in a cell without quotes.",
+            source=sheet.source,
+        )
+    if not numbers:
+        raise InputError("The file has a header but no rows of data.", source=sheet.source)
+    stripped = map(str.strip, flat)
+    if "'" in sheet.text or not sheet.separator:
+        stripped = map(unescape, stripped)
+    table = np.fromiter(stripped, dtype=object, count=len(flat)).reshape(-1, width)
+    label = next(filter(None, table[-1]), "")
+    if label.casefold().rstrip(":") in SUMMARIES and label not in table[:-1]:
+        raise InputError(
+            f"Row {numbers[-1]} is a summary ({quoted(label)}), not a patient. Remove it.",
+            source=sheet.source,
+        )
+    return table, np.array(numbers, dtype=np.int64)
