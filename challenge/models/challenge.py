@@ -1,0 +1,139 @@
+"""A challenge, and the texts and files that it offers."""
+
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from scoring.settings import Columns, Settings
+
+MAX_TEXT = 100_000
+
+
+def new_invite_code() -> str:
+    return secrets.token_urlsafe(18)
+
+
+class Challenge(models.Model):
+    slug = models.SlugField(unique=True, help_text="The short name in addresses and scripts.")
+    title = models.CharField(max_length=200)
+    summary = models.CharField(max_length=400, blank=True, help_text="A sentence for the front page.")
+    description = models.TextField(max_length=MAX_TEXT, blank=True, help_text="Markdown.")
+    credit = models.CharField(max_length=1000, blank=True, help_text="Whose data these are, and the licence.")
+    is_simulated = models.BooleanField("simulated data", default=False)
+    is_draft = models.BooleanField("draft", default=True, help_text="Only its organisers see a draft.")
+    invitation_only = models.BooleanField(default=False, help_text="Hidden from all who lack the link.")
+    needs_approval = models.BooleanField(default=False, help_text="An organiser approves each participant.")
+    invite_code = models.CharField(max_length=32, unique=True, default=new_invite_code, editable=False)
+    organisers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="organised", blank=True)
+    columns = models.JSONField(default=dict, blank=True)
+    scoring = models.JSONField(default=dict, blank=True)
+    variables = models.JSONField(default=list, blank=True, help_text="The columns that a write-up can name.")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("challenge", args=[self.slug])
+
+    @property
+    def outcome_columns(self) -> Columns:
+        return Columns.model_validate(self.columns)
+
+    @property
+    def settings(self) -> Settings:
+        """Shared by all validation sets; each adds its seed, and may have its own window."""
+        return Settings.model_validate(self.scoring)
+
+    def current_terms(self) -> "Terms | None":
+        return self.terms.order_by("version").last()
+
+
+class Terms(models.Model):
+    """One version of the terms. People accept a version, so it is never edited."""
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="terms")
+    version = models.PositiveIntegerField(editable=False)
+    text = models.TextField(max_length=MAX_TEXT, help_text="Markdown. Participants must accept each version.")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        verbose_name_plural = "terms"
+        constraints = [models.UniqueConstraint(fields=["challenge", "version"], name="one_text_a_version")]
+
+    def __str__(self) -> str:
+        return f"Terms, version {self.version}"
+
+
+class Page(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="pages")
+    slug = models.SlugField()
+    title = models.CharField(max_length=100)
+    text = models.TextField(max_length=MAX_TEXT, help_text="Markdown.")
+    position = models.PositiveSmallIntegerField(default=0, help_text="Lower numbers come first.")
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "slug"], name="one_page_a_slug")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Announcement(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="announcements")
+    title = models.CharField(max_length=200)
+    text = models.TextField(max_length=MAX_TEXT, help_text="Markdown.")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class DataFile(models.Model):
+    """A download for registered participants."""
+
+    class Role(models.TextChoices):
+        TRAINING = "training", "Training data"
+        FEATURES = "features", "Patients to predict"
+        TEMPLATE = "template", "Template for predictions"
+        OTHER = "other", "Other"
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=200)
+    role = models.CharField(max_length=10, choices=Role, default=Role.OTHER)
+    description = models.CharField(max_length=400, blank=True)
+    file_hash = models.CharField(max_length=64, editable=False)
+    size = models.PositiveBigIntegerField(editable=False)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["challenge", "name"], name="one_file_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AuditEvent(models.Model):
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="audit_events")
+    actor = models.CharField(max_length=150, help_text="A name, so that the record outlives the account.")
+    action = models.CharField(max_length=100)
+    detail = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name = "audit record"
+        verbose_name_plural = "audit log"
+
+    def __str__(self) -> str:
+        return f"{self.actor}: {self.action}"

@@ -1,0 +1,66 @@
+"""Every stored file, under the SHA-256 of its bytes. None of them has a URL."""
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage, default_storage
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def name_of(file_hash: str) -> str:
+    return f"{file_hash[:2]}/{file_hash}"
+
+
+def store(data: bytes) -> str:
+    """Return the file's hash once it is safely on disk."""
+    file_hash = digest(data)
+    default_storage.save(name_of(file_hash), ContentFile(data))
+    return file_hash
+
+
+def load(file_hash: str) -> bytes:
+    with default_storage.open(name_of(file_hash)) as file:
+        data = file.read()
+    if digest(data) != file_hash:
+        raise OSError(f"The stored file {file_hash} is damaged.")
+    return data
+
+
+class SyncedFolder(FileSystemStorage):
+    """A folder in which a file appears whole, and survives a power cut, or not at all."""
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: Any) -> str:
+        path = Path(self.path(name))
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _sync(path.parent.parent.parent)
+            _sync(path.parent.parent)
+        handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".")
+        try:
+            with os.fdopen(handle, "wb") as file:
+                file.writelines(content.chunks())
+                file.flush()
+                os.fsync(file.fileno())
+            Path(partial).replace(path)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+        _sync(path.parent)
+        return name
+
+
+def _sync(folder: Path) -> None:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)

@@ -1,0 +1,3 @@
+from leaderboard.models.board import Board
+
+__all__ = ["Board"]

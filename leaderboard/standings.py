@@ -1,0 +1,92 @@
+"""Deriving standings from scored entries, and keeping the snapshots current."""
+
+from itertools import islice
+
+import numpy as np
+from django.db import transaction
+from django.db.models import F
+
+from challenge.models import Phase, Team, ValidationSet
+from leaderboard.models.board import Board, Row
+from scoring import compare
+from scoring.data import Floats
+from scoring.metrics import METRICS
+from submissions import gate
+from submissions.models import Score
+from submissions.standing import standing_entries
+
+KEPT_VECTORS = 4000
+_vectors: dict[tuple[int, object], Floats] = {}
+
+
+class _SwappedError(Exception):
+    """A re-score replaced the scores while they were being read."""
+
+
+def public_rows(phase: Phase) -> list[Row]:
+    """What anyone may see of a phase's standings."""
+    if not gate.shows_board(phase):
+        return []
+    return Board.objects.filter(phase=phase).values_list("rows", flat=True).first() or []
+
+
+def refresh() -> int:
+    """Rebuild the leaderboards whose standings have changed; return how many sets that was."""
+    stale = list(ValidationSet.objects.filter(revision__gt=F("shown_revision")))
+    for validation in stale:
+        try:
+            boards = {phase: derive(phase) for phase in validation.phases.filter(kind=Phase.Kind.LEADERBOARD)}
+        except _SwappedError:
+            continue
+        with transaction.atomic():
+            behind = ValidationSet.objects.filter(pk=validation.pk, shown_revision__lt=validation.revision)
+            if behind.update(shown_revision=validation.revision):
+                for phase, rows in boards.items():
+                    Board(phase=phase, rows=rows).save()
+    return len(stale)
+
+
+def derive(phase: Phase) -> list[Row]:
+    """A leaderboard round's rows, best first."""
+    standing = [(entry, entry.score) for entry in standing_entries(phase) if entry.score]
+    if not standing:
+        return []
+    metric = METRICS[phase.validation.settings.metric_name]
+    values = np.array([score.value for _, score in standing])
+    vectors = _resamples([score for _, score in standing])
+    ranks = compare.ranks(values, metric)
+    groups = compare.tie_groups(values, vectors.T, metric)
+    reference = next((i for i, (e, _) in enumerate(standing) if e.team.kind == Team.Kind.REFERENCE), None)
+    rows = [
+        Row(
+            rank=int(ranks[i]),
+            team=entry.team.name,
+            team_id=entry.team_id,
+            score=gate.shown(score.value, phase),
+            ci=[gate.shown(score.low, phase), gate.shown(score.high, phase)],
+            tie_group=int(groups[i]),
+            verdict=None
+            if reference is None or reference == i
+            else compare.verdict(vectors[i], vectors[reference], metric),
+            is_reference=reference == i,
+            is_baseline=entry.team.kind == Team.Kind.BASELINE,
+            is_simulated=entry.team.is_simulated,
+            submitted_at=entry.created_at.isoformat(timespec="seconds"),
+        )
+        for i, (entry, score) in enumerate(standing)
+    ]
+    return sorted(rows, key=lambda row: (row["rank"], row["submitted_at"], row["team"]))
+
+
+def _resamples(scores: list[Score]) -> Floats:
+    """Models × resamples. A score never changes, so each is fetched once."""
+    keys = [(score.pk, score.created_at) for score in scores]
+    found = {key: _vectors.pop(key) for key in keys if key in _vectors}
+    for score in Score.objects.in_bulk([key[0] for key in keys if key not in found]).values():
+        if score.resampled is None:
+            raise _SwappedError
+        found[score.pk, score.created_at] = score.resamples
+    _vectors.update(found)
+    for key in list(islice(_vectors, max(0, len(_vectors) - KEPT_VECTORS))):
+        del _vectors[key]
+    return np.stack([found[key] for key in keys])

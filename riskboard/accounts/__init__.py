@@ -1,0 +1,1 @@
+"""People's accounts: what riskboard adds to django-allauth."""

@@ -1,0 +1,3 @@
+from riskboard.models.token import Token
+
+__all__ = ["Token"]

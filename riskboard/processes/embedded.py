@@ -1,0 +1,46 @@
+"""A whole site on one machine: web server and workers under one supervisor."""
+
+import os
+import socket
+from collections.abc import Callable
+
+from riskboard.processes.supervisor import Supervisor
+from riskboard.startup import open_site
+from scoring.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+
+
+def prepare(port: int) -> None:
+    """Open the site that `serve` will run on this port."""
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError as error:
+        raise InputError(f"Port {port} is not free. Choose another with --port.") from error
+    os.environ.setdefault("RISKBOARD_SITE_URL", f"http://{LOOPBACK}:{port}")
+    open_site()
+
+
+def serve(port: int, *, on_ready: Callable[[], None], once: Callable[[], bool] = lambda: True) -> None:
+    """Run until stopped. The web server starts when a worker can score and `once()` holds."""
+    from django.utils import timezone
+
+    from submissions.models import Job, Submission, Worker
+
+    scorers = Worker.objects.filter(queue=Submission.queue, seen_at__gte=timezone.now())
+    with Supervisor() as supervisor:
+        supervisor.start("worker", "--queue", Submission.queue)
+        if not supervisor.watch(until=scorers.exists):
+            return
+        supervisor.start("worker", "--queue", Job.queue)
+        if not supervisor.watch(until=once):
+            return
+        supervisor.start("web", "--port", str(port))
+        if supervisor.watch(until=lambda: _answers(port)):
+            on_ready()
+            supervisor.watch()
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0

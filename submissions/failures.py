@@ -1,0 +1,52 @@
+"""What follows when an entry cannot be scored: the team is told, and an organiser retries or excludes it."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.dispatch import receiver
+
+from challenge import audit, mail
+from challenge.errors import NotAllowedError
+from challenge.models.validation import standings_changed
+from scoring.errors import InputError
+from submissions import gate, intake, ladder, leases
+from submissions.models import Submission
+
+
+@receiver(leases.work_failed, sender=Submission)
+def _after_failure(work: Submission, **_: Any) -> None:
+    ladder.advance(work.team_id, work.validation.locked())
+    challenge = work.team.challenge
+    mail.notify(
+        [
+            *work.team.members.values_list("user__email", flat=True),
+            *challenge.organisers.values_list("email", flat=True),
+        ],
+        f"{challenge.title}: an entry could not be scored",
+        f"{work}. {gate.FAILED}",
+        work.get_absolute_url(),
+    )
+
+
+@transaction.atomic
+def retry(entry: Submission, actor: User | None) -> None:
+    entry.team.locked()
+    entry.refresh_from_db()
+    if entry.status != Submission.Status.FAILED or entry.excluded_because:
+        raise NotAllowedError("Only a failed entry that is not excluded can be retried.")
+    intake.enqueue(entry)
+    audit.record(entry.team.challenge, actor, "Retried an entry", str(entry))
+
+
+@transaction.atomic
+def exclude(entry: Submission, reason: str, actor: User | None) -> None:
+    """Take an entry out of every ranking. It returns no quota, and the ladder's bar stays where it was."""
+    reason = " ".join(reason.split())
+    if not 0 < len(reason) <= 400:
+        raise InputError("Give the reason, in at most 400 characters.")
+    validation = entry.validation.locked()
+    Submission.objects.filter(pk=entry.pk).update(excluded_because=reason)
+    ladder.advance(entry.team_id, validation)
+    standings_changed(validation.challenge_id)
+    audit.record(validation.challenge, actor, "Excluded an entry", f"{entry}: {reason}")

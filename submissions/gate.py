@@ -1,0 +1,97 @@
+"""The one place that decides who sees an entry, and which of its numbers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+
+from challenge import access
+from challenge.models import Phase, Registration
+from scoring.metrics import METRICS
+from submissions.models import Submission
+
+DECIMALS = 3
+FAILED = (
+    "We could not score this entry. The fault is ours: it has used no quota, and the organisers can see it."
+)
+
+Status = Literal["queued", "scoring", "scored", "failed"]
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """All that one reader may know of an entry's result."""
+
+    status: Status
+    message: str
+    stood: bool | None = None
+    score: float | None = None
+    ci: tuple[float, float] | None = None
+
+
+def entries_for(user: access.Visitor) -> QuerySet[Submission]:
+    """A person's own teams' entries, and those of the challenges that they organise."""
+    if not isinstance(user, User):
+        return Submission.objects.none()
+    own = user.registrations.filter(status=Registration.Status.APPROVED).values("team")
+    allowed = Q(team__in=own) | Q(validation__challenge__in=access.organised_by(user))
+    related = Submission.objects.select_related("phase", "score", "team", "validation__challenge")
+    return related.defer("score__resampled").filter(allowed)
+
+
+def shows_board(phase: Phase) -> bool:
+    """Whether the public may see a phase's standings."""
+    return not phase.is_sealed
+
+
+def shown(value: float, phase: Phase) -> float:
+    """A score as teams and the public get it: further digits would tell of single patients."""
+    return value if phase.shows_exact_scores else round(value, DECIMALS)
+
+
+def feedback(entry: Submission, *, to_organiser: bool = False) -> Feedback:
+    """`to_organiser` is `access.organises` for the reader; without it, this is what the team sees."""
+    if entry.status == Submission.Status.FAILED:
+        return Feedback("failed", FAILED)
+    if entry.status == Submission.Status.QUEUED:
+        return Feedback("queued", "Accepted, and waiting for a worker.")
+    score, phase = entry.score, entry.phase
+    if score is None or _is_settling(entry):
+        return Feedback("scoring", "Accepted, and being scored.")
+    message = _explanation(entry)
+    if to_organiser:
+        return Feedback("scored", message, entry.stood, score.value, (score.low, score.high))
+    if phase is None or not (entry.stood or phase.shows_exact_scores or phase.published_at):
+        return Feedback("scored", message, entry.stood)
+    ci = shown(score.low, phase), shown(score.high, phase)
+    return Feedback("scored", message, entry.stood, shown(score.value, phase), ci)
+
+
+def _is_settling(entry: Submission) -> bool:
+    """An entry counts as scored once the ladder has decided it and the leaderboard shows it."""
+    if not entry.is_on_ladder or entry.excluded_because:
+        return False
+    return entry.stood is None or entry.revision > entry.validation.shown_revision
+
+
+def _explanation(entry: Submission) -> str:
+    phase = entry.phase
+    if entry.excluded_because:
+        return f"The organisers have excluded this entry: {entry.excluded_because}"
+    if phase is None:
+        return "This is one of the organisers' models."
+    if phase.is_sealed:
+        return "Accepted. Scores are sealed until publication; your last file before the deadline counts."
+    if not phase.has_live_board:
+        return "The results are published. Your last accepted file before the deadline counted."
+    if entry.stood:
+        return "This entry became your team's standing entry."
+    if phase.shows_exact_scores or phase.published_at:
+        return "This entry did not replace your standing entry."
+    metric = METRICS[entry.validation.settings.metric_name]
+    return (
+        f"This entry did not replace your standing entry. To do so it must improve the {metric.label} by at "
+        f"least {metric.least_gain:g} and be ahead in over 75% of resamples. Smaller gains are mostly noise, "
+        "and showing them would give the hidden outcomes away."
+    )

@@ -1,0 +1,112 @@
+"""Taking an entry in: who may send it, whether the file is sound, and saving it for good."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from challenge import access, storage
+from challenge.errors import ConflictError, NotAllowedError
+from challenge.models import Phase, Team, ValidationSet
+from scoring.data import Predictions
+from scoring.errors import InputError
+from scoring.inputs.predictions import read_predictions
+from submissions import leases
+from submissions.models import Submission
+from submissions.quota import require_quota
+
+MAX_LABEL = 200
+
+
+@dataclass(frozen=True)
+class Upload:
+    data: bytes
+    name: str
+    score_column: str = ""
+
+    def read(self, validation: ValidationSet) -> Predictions:
+        if len(self.score_column) > MAX_LABEL or not self.score_column.isprintable():
+            raise InputError(f"A score column's name is at most {MAX_LABEL} visible characters.")
+        return read_predictions(
+            self.data,
+            self.name,
+            validation.outcomes(),
+            validation.settings,
+            other_ids=validation.other_ids(),
+            score_column=self.score_column or None,
+        )
+
+
+def check(user: User, phase: Phase, upload: Upload) -> Predictions:
+    """Try a file. It is not stored and uses no quota."""
+    _require_open(access.require_team(user, phase.challenge), phase, timezone.now())
+    return upload.read(phase.validation)
+
+
+def submit(user: User, phase: Phase, upload: Upload, *, idempotency_key: str = "") -> Submission:
+    """When this returns, the file and its row are on disk."""
+    received = timezone.now()
+    if len(idempotency_key) > MAX_LABEL or not idempotency_key.isprintable():
+        raise InputError(f"An idempotency key is at most {MAX_LABEL} visible characters.")
+    team = access.require_team(user, phase.challenge)
+    if earlier := _admit(team, phase, upload, idempotency_key, received):
+        return earlier
+    validation = phase.validation
+    entry = prepare(team, validation, upload)
+    entry.user, entry.phase, entry.idempotency_key, entry.created_at = user, phase, idempotency_key, received
+    with transaction.atomic():
+        current = phase.locked()
+        if (
+            not Team.objects.filter(pk=team.pk).exists()
+            or not team.locked().members.filter(user=user).exists()
+        ):
+            raise NotAllowedError("You have left that team.")
+        if (current.validation_id, current.kind) != (validation.pk, phase.kind):
+            raise ConflictError("The organisers have just changed this phase. Send the file again.")
+        return _admit(team, current, upload, idempotency_key, received) or enqueue(entry)
+
+
+def prepare(team: Team, validation: ValidationSet, upload: Upload) -> Submission:
+    """Check and store the file, and return its unsaved row."""
+    notices = list(upload.read(validation).notices)
+    return Submission(
+        team=team,
+        validation=validation,
+        file_name="".join(filter(str.isprintable, upload.name))[-MAX_LABEL:],
+        file_hash=storage.store(upload.data),
+        score_column=upload.score_column,
+        notices=notices,
+    )
+
+
+def enqueue(entry: Submission) -> Submission:
+    """Put an entry last on its ladder and queue it. The caller holds the team's lock."""
+    earlier = entry.team.submissions.filter(validation=entry.validation_id)
+    last = earlier.aggregate(number=Max("number", default=0), rung=Max("rung", default=0))
+    entry.number, entry.rung = entry.number or last["number"] + 1, last["rung"] + 1
+    leases.queue(entry)
+    return entry
+
+
+def _admit(team: Team, phase: Phase, upload: Upload, key: str, received: datetime) -> Submission | None:
+    """The entry that this request repeats, if any; otherwise refuse unless there is room for a new one."""
+    if key and (earlier := team.submissions.filter(phase=phase, idempotency_key=key).first()):
+        if (earlier.file_hash, earlier.score_column) != (storage.digest(upload.data), upload.score_column):
+            raise ConflictError("Your team has used this idempotency key for another file.")
+        return earlier
+    _require_open(team, phase, received)
+    require_quota(team, phase, received)
+    return None
+
+
+def _require_open(team: Team, phase: Phase, moment: datetime) -> None:
+    state = phase.state_at(moment)
+    if state == "upcoming":
+        raise NotAllowedError(f"This phase opens on {phase.opens:%d %B %Y at %H:%M} UTC.")
+    if state != "open":
+        raise NotAllowedError("This phase is closed.")
+    if phase.kind == Phase.Kind.FURTHER and not phase.invited_teams.filter(pk=team.pk).exists():
+        raise NotAllowedError("This phase is for the teams that the organisers have invited.")

@@ -1,0 +1,49 @@
+"""Long jobs: asking for one, and running its handler with progress."""
+
+import time
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils.module_loading import import_string
+
+from challenge.errors import NotAllowedError
+from challenge.models import Challenge
+from scoring.progress import Progress
+from submissions import leases
+from submissions.models import Job
+
+PROGRESS_EVERY_SECONDS = 0.5
+
+
+def start(kind: str, challenge: Challenge, title: str, actor: User | None, **arguments: Any) -> Job:
+    """Queue `settings.JOB_HANDLERS[kind](job, progress)`, which ends by calling `leases.finish(job)`."""
+    job = Job(challenge=challenge, kind=kind, title=title[:200], requested_by=actor, arguments=arguments)
+    leases.queue(job)
+    return job
+
+
+@transaction.atomic
+def retry(job: Job) -> None:
+    job = Job.objects.select_for_update().get(pk=job.pk)
+    if job.status != Job.Status.FAILED:
+        raise NotAllowedError("Only a failed job can be retried.")
+    leases.queue(job)
+
+
+def run(job: Job) -> None:
+    import_string(settings.JOB_HANDLERS[job.kind])(job, _progress_of(job))
+
+
+def _progress_of(job: Job) -> Progress:
+    last = 0.0
+
+    def report(stage: str, share: float) -> None:
+        nonlocal last
+        if time.monotonic() - last >= PROGRESS_EVERY_SECONDS:
+            last = time.monotonic()
+            if not leases.mine(job).update(stage=stage[:200], share_done=share):
+                raise leases.LeaseLostError
+
+    return report

@@ -1,0 +1,66 @@
+"""The worker's job for one upload: only what the leaderboard needs."""
+
+import json
+from functools import lru_cache
+
+from django.db import transaction
+
+from challenge import storage
+from challenge.models import ValidationSet
+from scoring.compare import interval
+from scoring.data import Outcomes
+from scoring.scorer import SCORER_VERSION, Scorer
+from scoring.settings import Settings
+from submissions import ladder, leases
+from submissions.files import predictions_of
+from submissions.models import Score, Submission
+
+
+def mark(entry: Submission) -> None:
+    sets = ValidationSet.objects.select_related("challenge")
+    validation = sets.get(pk=entry.validation_id)
+    while True:
+        score = compute(entry, validation)
+        with transaction.atomic():
+            validation = validation.locked()
+            if score.basis != basis_of(validation):
+                continue  # A re-score swapped the outcomes meanwhile.
+            if not entry.is_on_ladder:
+                score.resampled = None
+            score.save()
+            leases.finish(entry, score=score)
+            if entry.is_on_ladder:
+                ladder.advance(entry.team_id, validation)
+            return
+
+
+def compute(entry: Submission, validation: ValidationSet) -> Score:
+    """The entry's unsaved score."""
+    scorer = _scorer(validation.outcomes(), validation.settings)
+    models = [predictions_of(entry, validation)]
+    resampled = scorer.bootstrap(models)[:, 0]
+    low, high = interval(resampled)
+    outcomes_hash, settings_hash, seed, scorer_version = basis_of(validation)
+    return Score(
+        submission=entry,
+        value=float(scorer.scores(models)[0]),
+        low=float(low),
+        high=float(high),
+        resampled=resampled.astype("<f8").tobytes(),
+        file_hash=entry.file_hash,
+        outcomes_hash=outcomes_hash,
+        settings_hash=settings_hash,
+        seed=seed,
+        scorer_version=scorer_version,
+    )
+
+
+def basis_of(validation: ValidationSet) -> tuple[str, str, int, str]:
+    rules = [validation.settings.model_dump(), validation.challenge.outcome_columns.model_dump()]
+    settings_hash = storage.digest(json.dumps(rules, sort_keys=True).encode())
+    return validation.outcomes_hash, settings_hash, validation.seed, SCORER_VERSION
+
+
+@lru_cache(maxsize=8)
+def _scorer(outcomes: Outcomes, settings: Settings) -> Scorer:
+    return Scorer(outcomes, settings)

@@ -1,0 +1,4 @@
+from submissions.models.submission import Score, Submission, WriteUp
+from submissions.models.work import Job, Work, Worker
+
+__all__ = ["Job", "Score", "Submission", "Work", "Worker", "WriteUp"]

@@ -1,0 +1,99 @@
+"""Scoring a validation set's entries again, perhaps on corrected outcomes, and swapping them in at once."""
+
+from collections import defaultdict
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from challenge import audit, storage
+from challenge.models import ValidationSet
+from scoring.errors import InputError
+from scoring.progress import Progress, silent
+from submissions import jobs, ladder, leases
+from submissions.models import Job, Score, Submission
+
+Replay = list[tuple[Submission, Score, bool | None]]
+
+
+@transaction.atomic
+def request(validation: ValidationSet, actor: User | None, corrected: tuple[bytes, str] | None = None) -> Job:
+    """Queue a re-score. `corrected` is a new outcomes file's bytes and name; it is checked now."""
+    from scoring.scorer import Scorer
+
+    correction = (
+        {"file_hash": storage.store(corrected[0]), "name": corrected[1][-200:]} if corrected else None
+    )
+    proposed = _with(correction, validation)
+    Scorer(proposed.outcomes(), proposed.settings)
+    action = "Replaced hidden outcomes and re-scored" if correction else "Re-scored"
+    audit.record(validation.challenge, actor, action, f"{validation.name}, outcomes {proposed.outcomes_hash}")
+    title = f"Re-score {validation.name}"
+    return jobs.start("rescore", validation.challenge, title, actor, set=validation.pk, correction=correction)
+
+
+def run(job: Job, progress: Progress) -> None:
+    validation = job.challenge.validation_sets.get(pk=job.arguments["set"])
+    proposed = _with(job.arguments["correction"], validation)
+    replays = _replay_all(proposed, {}, progress)
+    with transaction.atomic():
+        current = validation.locked()
+        if current.outcomes_hash != validation.outcomes_hash:
+            raise RuntimeError("Another correction came first.")  # The next attempt starts from it.
+        # Entries scored meanwhile are caught up under the lock, so that none keeps an old score.
+        for replay in _replay_all(proposed, replays, silent).values():
+            for entry, score, stood in replay:
+                score.save()
+                Submission.objects.filter(pk=entry.pk).update(score=score, stood=stood)
+        Score.objects.filter(submission__validation=validation, current_for=None).update(resampled=None)
+        proposed.revision = current.revision + 1
+        proposed.save(update_fields=["outcomes_hash", "outcomes_name", "rows", "retired_ids", "revision"])
+        leases.finish(job)
+
+
+def _with(correction: dict[str, str] | None, validation: ValidationSet) -> ValidationSet:
+    """An unsaved copy of the set with the corrected outcomes."""
+    proposed = ValidationSet.objects.get(pk=validation.pk)
+    if correction is None:
+        return proposed
+    known = {*proposed.outcomes().ids, *proposed.retired_ids}
+    proposed.outcomes_hash, proposed.outcomes_name = correction["file_hash"], correction["name"]
+    ids = set(proposed.outcomes().ids)
+    if added := sorted(ids - set(validation.outcomes().ids)):
+        raise InputError(
+            f"A correction cannot add patients, since no entry predicts them: {', '.join(added[:5])} "
+            f"({len(added)} in all).",
+            source=correction["name"],
+        )
+    proposed.rows, proposed.retired_ids = len(ids), sorted(known - ids)
+    return proposed
+
+
+def _replay_all(validation: ValidationSet, done: dict[int, Replay], progress: Progress) -> dict[int, Replay]:
+    by_team = defaultdict(list)
+    for entry in validation.submissions.filter(score__isnull=False).select_related("phase").order_by("rung"):
+        by_team[entry.team_id].append(entry)
+    replays = {}
+    for count, (team, entries) in enumerate(by_team.items()):
+        progress("Scoring entries", count / len(by_team))
+        earlier = done.get(team, [])
+        unchanged = [(e.pk, e.stood) for e, _, _ in earlier] == [(e.pk, e.stood) for e in entries]
+        replays[team] = earlier if unchanged else _replay(entries, validation)
+    return replays
+
+
+def _replay(entries: list[Submission], validation: ValidationSet) -> Replay:
+    from submissions.marking import compute
+
+    replay: Replay = []
+    standing = None
+    for entry in entries:
+        score = compute(entry, validation)
+        stood = None
+        if entry.stood is not None:
+            stood = not entry.excluded_because and ladder.stands(entry, score, standing, validation)
+        if stood:
+            standing = score
+        elif stood is False or not entry.is_on_ladder:
+            score.resampled = None
+        replay.append((entry, score, stood))
+    return replay

@@ -1,0 +1,66 @@
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+
+def pytest_runtest_logreport(report):
+    if report.skipped and os.environ.get("NO_SKIPS"):
+        pytest.exit(f"{report.nodeid} was skipped, and NO_SKIPS is set: {report.longrepr}", returncode=1)
+
+
+@pytest.fixture
+def sent_tasks(monkeypatch):
+    """The keys sent to the broker, which is left out."""
+    from riskboard.broker import app
+
+    sent = []
+    monkeypatch.setattr(app, "send_task", lambda name, args, queue: sent.append(args[0]))
+    return sent
+
+
+@pytest.fixture
+def cast(db, sent_tasks):
+    """An open challenge, and one of each kind of person."""
+    from tests import site
+
+    organiser = site.make_user("organiser", is_staff=True)
+    challenge = site.make_challenge(organiser=organiser)
+    other_organiser = site.make_user("other-organiser", is_staff=True)
+    return SimpleNamespace(
+        challenge=challenge,
+        open=challenge.phases.get(slug="open"),
+        final=challenge.phases.get(slug="final"),
+        organiser=organiser,
+        other_organiser=other_organiser,
+        other_challenge=site.make_challenge("elsewhere", other_organiser),
+        owner=site.make_member(challenge, "owner", "Owls"),
+        teammate=site.make_member(challenge, "teammate", "Owls"),
+        rival=site.make_member(challenge, "rival", "Rooks"),
+        outsider=site.make_user("outsider"),
+    )
+
+
+@pytest.fixture
+def live_site(tmp_path):
+    """An empty site that is not running yet."""
+    from tests.live import LiveSite
+
+    with LiveSite(tmp_path / "site") as site:
+        yield site
+
+
+@pytest.fixture
+def browser():
+    """Playwright's event loop is running meanwhile, so reach the site over HTTP, not through the ORM."""
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if executable is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=executable, args=["--disable-quic"])
+        yield chromium
+        chromium.close()

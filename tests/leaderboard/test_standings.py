@@ -1,0 +1,37 @@
+from challenge.models import Team
+from leaderboard import standings
+from scoring.inputs.predictions import read_predictions
+from scoring.scorer import Scorer
+from tests import site
+
+
+def test_rows_give_rank_tie_group_and_verdict(cast):
+    site.add_reference(cast.challenge, skill=0.6)
+    twin = site.make_member(cast.challenge, "twin", "Twins")
+    for user, skill in ((cast.owner, 0.99), (twin, 0.99), (cast.rival, 0.0)):
+        site.send(user, cast.challenge, skill=skill)
+    site.work()
+    rows = standings.public_rows(cast.open)
+    assert [(row["rank"], row["team"], row["tie_group"], row["verdict"]) for row in rows] == [
+        (1, "Owls", 1, "ahead"),
+        (1, "Twins", 1, "ahead"),
+        (3, "Reference model", 2, None),
+        (4, "Rooks", 3, "behind"),
+    ]
+    outcomes, settings = cast.open.validation.outcomes(), cast.open.validation.settings
+    best = read_predictions(site.predictions_file(skill=0.99), "best.csv", outcomes, settings)
+    assert rows[0]["score"] == round(Scorer(outcomes, settings).scores([best])[0], 3)
+    assert rows[0]["ci"][0] < rows[0]["score"] < rows[0]["ci"][1]
+
+
+def test_unscored_entries_and_disqualified_teams_never_rank(cast):
+    site.send(cast.owner, cast.challenge)
+    site.work()
+    site.send(cast.rival, cast.challenge)
+    assert [row["team"] for row in standings.derive(cast.open)] == ["Owls"]
+    owls = Team.objects.get(name="Owls")
+    owls.disqualified_because = "Two accounts."
+    owls.save()
+    site.work()
+    assert [(row["rank"], row["team"]) for row in standings.public_rows(cast.open)] == [(1, "Rooks")]
+    assert standings.refresh() == 0
