@@ -1,10 +1,8 @@
 """The Brier score of predicted survival, weighted for censoring."""
 
-import numpy as np
-
 from scoring.data import Flags, Floats
-from scoring.survival.kaplan_meier import kaplan_meier
 from scoring.undefined import UndefinedError
+from scoring.window import censoring_survival
 
 
 def weighted_brier(time: Floats, event: Flags, predicted: Floats, at: float) -> float:
@@ -15,9 +13,6 @@ def weighted_brier(time: Floats, event: Flags, predicted: Floats, at: float) -> 
     failed, survived = event & (time <= at), time > at
     if not survived.any():
         raise UndefinedError("No patient was followed beyond this month.")
-    curve = kaplan_meier(time, event)
-    # Events leave before the censorings of the same time.
-    uncensored = np.append(1, np.cumprod(1 - curve.censored / np.maximum(curve.at_risk - curve.events, 1)))
-    failures = predicted[failed] ** 2 / uncensored[np.searchsorted(curve.time, time[failed])]
-    survivals = (1 - predicted[survived]) ** 2 / uncensored[np.searchsorted(curve.time, at, side="right")]
+    failures = predicted[failed] ** 2 / censoring_survival(time, event, time[failed], before=True)
+    survivals = (1 - predicted[survived]) ** 2 / censoring_survival(time, event, at)
     return float(failures.sum() + survivals.sum()) / len(time)

@@ -65,3 +65,11 @@ def simulated_binary(seed, n=400):
     rng = np.random.default_rng(seed)
     p = 1 / (1 + np.exp(-rng.normal(-1, 1.2, n)))
     return rng.random(n) < p, p
+
+
+def assert_sound(results):
+    """Plain JSON without NaN, in which every missing figure of a model has its reason."""
+    assert json.loads(json.dumps(results, allow_nan=False)) == results
+    for model in results["models"]:
+        missing = {key for key, value in model.items() if value is None}
+        assert missing == set(model.get("undefined", {})), model["name"]
