@@ -24,13 +24,14 @@ ALPHAS = (0.1, 0.5, 1.0)
 
 _SURVIVAL_KEYS = {"features", "required", "shapes", "survival_months"}
 _TUNING_KEYS = {"folds", "repeats", "lambdas", "lambda_ratio"}
+_PUBLISHED_KEYS = {"required", "classes", "endpoint", "submodels", *Equation.model_fields}
 _OWN_KEYS: dict[Method, set[str]] = {
-    "logistic": {"features", "required", "shapes", "missing", "cuts", "imputations"},
-    "recalibrated": {"features", "required", "classes", "endpoint"},
+    "logistic": {"features", "required", "shapes", "missing", "cuts", "imputations", "classes", "endpoint"},
+    "recalibrated": _PUBLISHED_KEYS | {"features"},
     "cox": _SURVIVAL_KEYS,
     "adaptive-lasso-cox": _SURVIVAL_KEYS | _TUNING_KEYS,
     "epcr": _SURVIVAL_KEYS | _TUNING_KEYS | {"alphas", "components", "months"},
-    "published": {"required", "classes", "endpoint", "submodels", *Equation.model_fields},
+    "published": _PUBLISHED_KEYS,
 }
 # tomllib's memory grows with the square of a dotted key's length.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}""")
@@ -114,18 +115,21 @@ class ModelFile(Equation):
                 raise ValueError(f"The method {self.method} does not take {key}")
         if len(self.classes) == 1:
             raise ValueError("Name at least two classes")
-        if self.method == "published":
+        if self.method == "published" or self.terms or self.intercept or self.submodels:
             self._check_published()
         elif any(factor.fill is not None for factor in self.factors.values()):
             raise ValueError("Only a published model takes fill: the others learn what to do with gaps")
         elif self.kind == "survival" and not set(self.shapes.values()) <= {"linear", "log"}:
             raise ValueError("Survival models take the shapes linear and log")
-        if self.method == "recalibrated" and len(self.features) != max(len(self.classes), 1):
-            raise ValueError("The features must be the existing model's probability columns, one a class")
+        probability_columns = 0 if self.terms else max(len(self.classes), 1)
+        if self.method == "recalibrated" and len(self.features) != probability_columns:
+            raise ValueError(
+                "Give the existing model as terms, or as features with its probabilities, one a class"
+            )
         if self.cohort is None and (self.components or self.missing == "cohort-ensemble"):
             raise ValueError('Name the cohort column, as in cohort = "trial"')
         outcomes = {name.casefold() for name in self.outcome_columns}
-        for name in (*self.features, *(name for part in self.equations for name in part.variables)):
+        for name in self.predictors:
             if name.casefold() in outcomes:
                 raise ValueError(f"{name} holds the id or the outcome, so it cannot be a feature")
         named = self.classes or self.outcome_columns[-1:]
@@ -145,13 +149,16 @@ class ModelFile(Equation):
             equation.check_against(self.kind, len(self.classes))
             if equation.baseline_survival.keys() != self.baseline_survival.keys():
                 raise ValueError("Every submodel needs a baseline_survival for the same months")
+        if self.kind == "survival" and self.submodels and not self.baseline_survival:
+            raise ValueError("Submodels need a baseline_survival each, or their scores cannot be compared")
         patterns = {frozenset(name.casefold() for name in part.variables) for part in self.equations}
         if len(patterns) < len(self.equations):
             raise ValueError("Two submodels use the same columns")
 
     @property
     def kind(self) -> OutcomeKind:
-        if self.classes:
+        """What the model predicts. A logistic model with classes predicts their endpoint."""
+        if self.classes and self.method != "logistic":
             return "categories"
         return "binary" if self.intercept or self.method in ("logistic", "recalibrated") else "survival"
 
@@ -164,6 +171,14 @@ class ModelFile(Equation):
         return (self, *self.submodels)
 
     @property
+    def predictors(self) -> tuple[str, ...]:
+        """The features and the terms' columns, each once, as first spelt."""
+        spelling: dict[str, str] = {}
+        for name in (*self.features, *(name for part in self.equations for name in part.variables)):
+            spelling.setdefault(name.casefold(), name)
+        return tuple(spelling.values())
+
+    @property
     def outcome_columns(self) -> tuple[str, ...]:
         """The id and what is to be predicted: never features."""
         return (self.id, self.time, self.event) if self.kind == "survival" else (self.id, self.outcome)
@@ -174,7 +189,9 @@ class ModelFile(Equation):
 
     @property
     def settings(self) -> Settings:
-        values = {"type": self.kind, "classes": self.classes, "endpoint": self.endpoint, "seed": self.seed}
+        """How the outcome is read."""
+        kind = "categories" if self.classes else self.kind
+        values = {"type": kind, "classes": self.classes, "endpoint": self.endpoint, "seed": self.seed}
         return checked(Settings, values | ({} if self.months is None else {"months": self.months}))
 
 

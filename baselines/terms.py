@@ -91,6 +91,22 @@ class Term(Strict):
         ratios = (self.hazard_ratio,) if self.hazard_ratio else self.odds_ratio
         return self.coefficient or tuple(math.log(ratio) for ratio in ratios)
 
+    @property
+    def description(self) -> str:
+        text = " or ".join(self.column)
+        text = f"({text} + {self.add:g})" if self.add else text
+        text = f"{text} / {self.per:g}" if self.per != 1 else text
+        text = f"{self.transform}({text})" if self.transform != "linear" else text
+        text = f"({text})^{self.power:g}" if self.power != 1 else text
+        for sign, value in (
+            ("=", self.level),
+            (">", self.above),
+            ("≥", self.at_least),
+            ("−", self.centre or None),
+        ):
+            text += "" if value is None else f" {sign} {value}".removesuffix(".0")
+        return f"{text}, without {' or '.join(self.unless)}" if self.unless else text
+
 
 class Equation(Strict):
     """A published linear predictor."""
