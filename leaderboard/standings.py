@@ -1,5 +1,6 @@
 """Deriving standings from scored entries, and keeping the snapshots current."""
 
+from datetime import datetime
 from itertools import islice
 
 import numpy as np
@@ -16,7 +17,7 @@ from submissions.models import Score
 from submissions.standing import standing_entries
 
 KEPT_VECTORS = 4000
-_vectors: dict[tuple[int, object], Floats] = {}
+_vectors: dict[tuple[int, datetime], Floats] = {}
 
 
 class _SwappedError(Exception):

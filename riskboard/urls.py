@@ -1,3 +1,4 @@
+from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
@@ -6,5 +7,6 @@ from riskboard.health import healthz
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("accounts/", include("riskboard.accounts.urls")),
+    path("admin/login/", secure_admin_login(admin.site.login)),  # Or it would skip the second factor.
     path("admin/", admin.site.urls),
 ]

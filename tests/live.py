@@ -11,6 +11,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.simulated import SIZES, outcomes_file, predictions_file
+
 SITE_VARIABLES = ("RISKBOARD_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
 
 
@@ -27,6 +29,33 @@ def wait_for(condition, seconds=120, every=0.05):
             raise TimeoutError(f"{condition} did not hold within {seconds} s")
         time.sleep(every)
     return value
+
+
+def write_bundle(folder, quota=15, sizes=SIZES):
+    """The simulated challenge `trial`: a leaderboard round `open`, a final phase `final`, and a reference."""
+    manifest = 'format = 1\nslug = "trial"\ntitle = "Simulated trial"\ntype = "survival"\nsimulated = true\n'
+    for name, kind in (("open", "leaderboard"), ("final", "final")):
+        size = sizes[name]
+        files = {"hidden": outcomes_file(name, size), "reference": predictions_file(name, 0.6, 999, size)}
+        for role, data in files.items():
+            (folder / role).mkdir(parents=True, exist_ok=True)
+            (folder / role / f"{name}.csv").write_bytes(data)
+        manifest += f"""
+[[validation]]
+name = "{name}"
+outcomes = "hidden/{name}.csv"
+reference = "reference/{name}.csv"
+
+[[phase]]
+slug = "{name}"
+kind = "{kind}"
+validation = "{name}"
+opens = 2020-01-01T00:00:00Z
+per_day = {quota}
+total = {quota}
+"""
+    (folder / "challenge.toml").write_text(manifest)
+    return folder
 
 
 class LiveSite:
@@ -73,6 +102,10 @@ class LiveSite:
         wait_for(lambda: process.poll() is not None or self.is_healthy(), seconds=400, every=0.2)
         assert process.poll() is None, self.log.read_text()
         return process
+
+    def add_member(self, name, team, challenge="trial"):
+        """Make a user in a team, and return their API token."""
+        return self.run("user", "add", name, "--join", f"{challenge}/{team}").stdout.split()[-1]
 
     def is_healthy(self):
         with suppress(httpx.TransportError), self.client() as client:

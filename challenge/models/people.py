@@ -48,7 +48,7 @@ class Team(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         is_new = self._state.adding
         super().save(**options)
         if not is_new:

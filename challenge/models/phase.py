@@ -49,7 +49,7 @@ class Phase(models.Model):
     def __str__(self) -> str:
         return self.title or self.slug.replace("-", " ").capitalize()
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         super().save(**options)
         standings_changed(self.challenge_id)
 

@@ -38,6 +38,7 @@ class Supervisor:
         self._children[arguments] = subprocess.Popen(
             [sys.executable, "-P", "-m", "riskboard", *arguments],
             stdin=subprocess.PIPE,
+            stdout=sys.stderr,
             env={**os.environ, SUPERVISED: "1"},
         )
 

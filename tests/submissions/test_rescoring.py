@@ -28,7 +28,7 @@ def test_a_correction_replays_the_ladder_and_swaps_the_board(cast):
     assert after[1]["score"] < 0.5 < before[1]["score"]
     assert list(Submission.objects.order_by("created_at").values_list("stood", flat=True)) == [True] * 3
     assert Score.objects.count() == 6
-    assert "passed over" in site.send(cast.rival, cast.challenge).notices[0]
+    assert "Passed over 1 row" in site.send(cast.rival, cast.challenge).notices[0]
 
 
 def test_an_entry_scored_during_a_re_score_is_caught_up(cast, monkeypatch):
