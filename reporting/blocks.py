@@ -41,6 +41,8 @@ class Figure:
     title: str
     caption: str
     draw: Callable[[], Spec]
+    stamp: str = ""
+    """A few words printed in the figure itself, such as that its data are simulated."""
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,8 @@ from reporting.html import Urls, render_page, templates
 from scoring.progress import Progress, silent
 
 
-def render_document(
-    title: str, pages: Sequence[Page], *, banner: str = "", progress: Progress = silent
-) -> str:
-    return _document(title, pages, banner, _draw(pages, progress), lambda name: "")
+def render_document(title: str, pages: Sequence[Page], *, banner: str = "", subtitle: str = "") -> str:
+    return _document(title, subtitle, pages, banner, _draw(pages, silent), lambda name: "")
 
 
 def write_document(
@@ -25,6 +23,7 @@ def write_document(
     pages: Sequence[Page],
     *,
     banner: str = "",
+    subtitle: str = "",
     files: bool = True,
     progress: Progress = silent,
 ) -> None:
@@ -37,7 +36,9 @@ def write_document(
         tables = [block for page in pages for block in page.exhibits() if isinstance(block, Table)]
         contents |= {f"tables/{table.key}.csv": table_csv(table) for table in tables}
     paths = {Path(path).name: path for path in contents}
-    contents["index.html"] = _document(title, pages, banner, drawn, lambda name: paths.get(name, "")).encode()
+    contents["index.html"] = _document(
+        title, subtitle, pages, banner, drawn, lambda name: paths.get(name, "")
+    ).encode()
     for path, content in contents.items():
         target = Path(folder, path)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -58,7 +59,12 @@ def _draw(pages: Sequence[Page], progress: Progress) -> dict[str, bytes]:
 
 
 def _document(
-    title: str, pages: Sequence[Page], banner: str, drawn: Mapping[str, bytes], file_url: Callable[[str], str]
+    title: str,
+    subtitle: str,
+    pages: Sequence[Page],
+    banner: str,
+    drawn: Mapping[str, bytes],
+    file_url: Callable[[str], str],
 ) -> str:
     urls = Urls(page=lambda key: f"#{key}", file=file_url)
     bodies = []
@@ -75,6 +81,7 @@ def _document(
         .get_template("document.html.jinja")
         .render(
             title=title,
+            subtitle=subtitle,
             banner=banner,
             pages=pages,
             bodies=bodies,

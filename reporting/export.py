@@ -4,15 +4,20 @@ import re
 from typing import Any
 
 from reporting.blocks import Figure, Link, Spec, Table
-from reporting.figures.theme import CONFIG
+from reporting.figures.theme import CONFIG, GREY
 from reporting.formatting import MISSING, Shown
+from scoring.inputs.writing import csv_bytes
 
 SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def figure_spec(figure: Figure) -> Spec:
-    return {"$schema": SCHEMA, "config": CONFIG, **_printable(figure.draw())}
+    spec = figure.draw()
+    if figure.stamp:
+        stamp = {"text": figure.stamp, "orient": "bottom", "anchor": "end", "fontSize": 10}
+        spec = {"concat": [spec], "title": stamp | {"fontWeight": "normal", "color": GREY, "frame": "bounds"}}
+    return {"$schema": SCHEMA, "config": CONFIG, **_printable(spec)}
 
 
 def _printable(part: Any) -> Any:
@@ -50,7 +55,6 @@ def figure_png(figure: Figure, scale: float = 3) -> bytes:
 
 def table_csv(table: Table) -> bytes:
     """Numbers go out as numbers, unrounded; an estimate takes two more columns for its interval."""
-    from scoring.inputs.writing import write_csv
 
     cells = [[_exported(cell) for cell in row] for row in table.rows]
     widths = [max((len(row[at]) for row in cells), default=1) for at in range(len(table.header))]
@@ -63,7 +67,7 @@ def table_csv(table: Table) -> bytes:
         [value for cell, width in zip(row, widths, strict=True) for value in (*cell, None, None)[:width]]
         for row in cells
     ]
-    return write_csv(header, rows)
+    return csv_bytes(header, rows)
 
 
 def _exported(cell: str | Link) -> tuple[str | float | None, ...]:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 MISSING = "–"
 SMALLEST_P = 0.0001
+SMALLEST_GROUP = 10
 
 Interval = Sequence[float | None] | None
 
@@ -34,6 +35,11 @@ def number(value: float | None, digits: int = 3, *, missing: str = MISSING) -> S
 
 def count(value: int | None) -> Shown:
     return number(value, 0)
+
+
+def patients(value: int | None) -> Shown:
+    """A count of patients, which the public form leaves empty when it is small."""
+    return Shown(f"<{SMALLEST_GROUP}") if value is None else count(value)
 
 
 def counted(value: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from reporting.blocks import Page, Table
 from reporting.formatting import Shown
 from reporting.markup import render_markdown
 
-MOST_ROWS = 1_000
+MOST_ROWS = 1_500
 """A longer table is whole only in its CSV file."""
 
 

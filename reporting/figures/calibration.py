@@ -9,7 +9,12 @@ from reporting.figures import theme
 from reporting.formatting import is_known
 
 
-def calibration(series: Mapping[str, Sequence[Mapping[str, Any]]], *, what: str = "risk") -> Spec:
+def calibration(
+    series: Mapping[str, Sequence[Mapping[str, Any]]],
+    *,
+    what: str = "risk",
+    colours: Sequence[str] = theme.PALETTE,
+) -> Spec:
     """Each point has `predicted`, `observed` and perhaps `ci`. One that was not estimable is left out."""
     points = []
     for name, groups in series.items():
@@ -23,7 +28,7 @@ def calibration(series: Mapping[str, Sequence[Mapping[str, Any]]], *, what: str 
     position = {
         "x": theme.axis("x", f"Predicted {what}", domain=(0, top)),
         "y": theme.axis("y", f"Observed {what}", domain=(0, top)),
-        "color": theme.colour("series", series),
+        "color": theme.colour("series", series, colours),
     }
     bars = [point for point in points if is_known(point["low"]) and is_known(point["high"])]
     layers = [

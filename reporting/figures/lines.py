@@ -16,6 +16,7 @@ def lines(
     points: bool = False,
     line: float | None = None,
     whole_x: bool = False,
+    x_ticks: Sequence[int] = (),
     colours: Sequence[str] = theme.PALETTE,
 ) -> Spec:
     """Each series is (x, y) pairs, joined in the order given. Dashes tell them apart without colour."""
@@ -26,8 +27,10 @@ def lines(
                 [None if v is None else float(f"{v:.5g}") for v in side] for side in zip(*pairs, strict=True)
             )
             rows.append({"series": name, "x": xs, "y": ys, "at": list(range(len(xs)))})
-    x = theme.axis("x", x_title, domain=x_domain, nice=False if whole_x else None)
-    if whole_x:
+    x = theme.axis("x", x_title, domain=x_domain, nice=False if whole_x or x_ticks else None)
+    if x_ticks:
+        x = theme.ticks(x, values=list(x_ticks), tickCount=len(x_ticks), format="d")
+    elif whole_x:
         x = theme.whole_ticks(x, x_domain or [value for row in rows for value in row["x"]])
     position = {
         "x": x,

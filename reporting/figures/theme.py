@@ -117,6 +117,18 @@ def row_labels(labels: Sequence[str], x: float = -10, **properties: Any) -> Spec
     return layer("text", rows, encoding, **{"align": "right", "limit": 220, **properties})
 
 
+def pixels(field: str) -> Spec:
+    return along(field) | {"scale": None, "axis": None}
+
+
+def texts(placed: Iterable[tuple[float, float, str]], **properties: Any) -> Spec:
+    """Text at (x, y) in pixels from the plot's top left corner."""
+    rows = [{"left": round(x, 1), "top": round(y, 1), "text": text} for x, y, text in placed]
+    return layer(
+        "text", rows, {"x": pixels("left"), "y": pixels("top"), "text": {"field": "text"}}, **properties
+    )
+
+
 def plot(layers: Iterable[Spec], width: float = WIDTH, height: float = HEIGHT) -> Spec:
     return {"width": width, "height": height, "layer": [part for part in layers if part["data"]["values"]]}
 

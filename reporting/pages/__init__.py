@@ -1,0 +1,1 @@
+"""Results in, pages out. Both forms of the results pass through the same code."""
