@@ -1,6 +1,7 @@
 """The size-weighted mean of an AUC or iAUC within cohorts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from scoring.data import Floats, Ints, Predictions
 from scoring.statistic import Counts, Ranking, Shuffles, rank, score_table
 
 
-def covers_enough(scored_rows: Floats | int, rows: Floats | int) -> np.bool_:
+def covers_enough(scored_rows: Floats | int, rows: Floats | int) -> Any:
     """Whether the cohorts that can be scored may speak for the whole set."""
-    return np.greater_equal(2 * scored_rows, rows)
+    return 2 * scored_rows >= rows
 
 
 class CohortMean:

@@ -42,15 +42,24 @@ def _check(*resampled: Floats) -> int:
     return lengths.pop()
 
 
+def _tails(rows: Floats) -> Floats:
+    """Each row's interval, interpolated as by `np.quantile`, which is several times slower than a sort."""
+    ordered = np.array(rows, order="C")
+    ordered.sort(axis=1)
+    place = np.multiply(TAILS, ordered.shape[1] - 1)
+    below, above = ordered[:, np.floor(place).astype(int)], ordered[:, np.ceil(place).astype(int)]
+    return below + (above - below) * (place % 1)
+
+
 def intervals(resampled: Floats) -> Floats:
     """Models × (low, high): the 2.5th and 97.5th percentiles."""
     _check(resampled)
-    return np.quantile(resampled, TAILS, axis=0).T
+    return _tails(resampled.T)
 
 
 def interval(resampled: Floats) -> tuple[float, float]:
     """The 2.5th and 97.5th percentiles of one model's resampled scores."""
-    low, high = intervals(resampled)
+    low, high = intervals(resampled[:, None])[0]
     return float(low), float(high)
 
 
@@ -58,6 +67,17 @@ def paired_difference(a: Floats, b: Floats) -> tuple[float, float]:
     """The percentile interval of a − b."""
     _check(a, b)
     return interval(a - b)
+
+
+def paired_difference_matrix(resampled: Floats) -> Floats:
+    """Models × models × (low, high): the percentile interval of each row's model minus each column's."""
+    _check(resampled)
+    models = np.ascontiguousarray(resampled.T)
+    ends = np.zeros((len(models), len(models), 2))
+    for row, model in enumerate(models):
+        ends[row, :row] = _tails(model - models[:row])
+        ends[:row, row] = 0 - ends[row, :row, ::-1]
+    return ends
 
 
 def simultaneous_intervals(scores: Floats, resampled: Floats, reference: int) -> Floats:

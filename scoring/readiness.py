@@ -80,7 +80,7 @@ def readiness(outcomes: Outcomes, settings: Settings) -> Readiness:
 def _signal(outcomes: Outcomes, settings: Settings) -> Floats:
     """From ½ for a case to −½ for a control; for survival, the mean of that over the window."""
     if outcomes.time is None:
-        return outcomes.event - 0.5
+        return np.where(outcomes.event, 0.5, -0.5)
     times = month_times(settings.month_grid)
     as_case = outcomes.event * (len(times) - np.searchsorted(times, outcomes.time, side="right"))
     return (as_case - np.searchsorted(times, outcomes.time)) / (2 * len(times))

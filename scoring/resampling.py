@@ -40,6 +40,7 @@ class Resamples:
         self._patient_of_row = place[patients]
         self._cohort_bounds = np.concatenate([[0], np.cumsum(np.bincount(home))])
         self.patients = len(home)
+        self._cohorts = cohorts
 
         # Patients can trade outcomes only if they have equally many rows in the same cohort.
         _, unit, sizes = np.unique(cohorts * rows + patients, return_inverse=True, return_counts=True)
@@ -48,6 +49,16 @@ class Resamples:
         pools, starts, lengths = np.unique(pool[self._pooled_rows], return_index=True, return_counts=True)
         size = pools % (rows + 1)
         self._pools = np.column_stack([starts, lengths // size, size])
+
+    def in_score_order(self, score: Floats) -> Floats:
+        """Ranks with the same ties in each cohort, rising along its rows. Needs one row for each patient.
+
+        Shuffling these is as random as shuffling `score`, and all models without ties get the same ones.
+        """
+        ordered = score[np.lexsort((score, self._cohorts))]
+        ranks = np.empty(self.rows)
+        ranks[self._pooled_rows] = np.cumsum(np.concatenate([[0], ordered[1:] != ordered[:-1]]))
+        return ranks
 
     def blocks(self, first: int, count: int) -> Counts:
         """Resamples from number `first` on, in as many whole blocks as hold `count`."""
@@ -74,7 +85,7 @@ def available_threads() -> int:
 def in_batches(
     work: Callable[[int, int], Floats], draws: int, width: int, threads: int, report: Callable[[float], None]
 ) -> list[Floats]:
-    """`work(first, count)` for all draws, in order. A draw takes `width` cells; `report` gets the share done."""
+    """`work(first, count)` over all draws, in order. A draw is `width` cells; `report` gets the share."""
     size = LANES * max(1, min(_CELLS_PER_BATCH // width, draws // (2 * threads)) // LANES)
     firsts = range(0, draws, size)
     results = []

@@ -81,8 +81,8 @@ class Scorer:
             return values
         if not is_usable(unusable.mean()):
             raise InputError(
-                f"{unusable.sum():,} of the {len(values):,} resamples lack a case or a control, which is over "
-                f"half, so intervals cannot be trusted. {self._advice()}"
+                f"{unusable.sum():,} of the {len(values):,} resamples lack a case or a control. "
+                f"That is over half, so intervals cannot be trusted. {self._advice()}"
             )
         return values[~unusable]
 
@@ -102,9 +102,30 @@ class Scorer:
         def work(prepared: Any, first: int, count: int) -> Floats:
             return self._statistic.shuffled(prepared, self.resamples.shuffles(first, count))
 
-        shuffled = self._run(work, models, self.settings.permutations, partial(progress, "Shuffling"))
-        as_good = self.metric.oriented(shuffled) >= self.metric.oriented(self.scores(models))
+        observed = self.metric.oriented(self.scores(models))
+        distinct, which = self._distinct_under_shuffling(models)
+        shuffled = self._run(work, distinct, self.settings.permutations, partial(progress, "Shuffling"))
+        as_good = self.metric.oriented(shuffled)[:, which] >= observed
         return (1 + as_good.sum(axis=0)) / (1 + len(shuffled))
+
+    def _distinct_under_shuffling(
+        self, models: Sequence[Predictions]
+    ) -> tuple[Sequence[Predictions], list[int]]:
+        """Models to shuffle, and which of them stands for each of `models`.
+
+        Where only the order within a cohort counts, shuffled scores depend on a model only through its ties.
+        """
+        cohort = self.outcomes.cohort
+        spans_cohorts = cohort is not None and not self.is_within_cohorts and (cohort != cohort[0]).any()
+        has_repeats = self.resamples.patients < len(self.outcomes)
+        if isinstance(self._statistic, MeanLoss) or spans_cohorts or has_repeats:
+            return models, list(range(len(models)))
+        patterns: dict[bytes, int] = {}
+        which = [
+            patterns.setdefault(self.resamples.in_score_order(model.score).tobytes(), len(patterns))
+            for model in models
+        ]
+        return [Predictions(np.frombuffer(pattern)) for pattern in patterns], which
 
     def _batches(self, models: Sequence[Predictions]) -> list[slice]:
         size = max(1, _PREPARED_CELLS // len(self.outcomes))
@@ -167,9 +188,10 @@ class Scorer:
         if not covers_enough(sum(len(members) for members, _ in cohorts), len(names)):
             shown = [f"In {name}, {reason}." for name, reason in list(self.left_out.items())[:5]]
             raise InputError(
-                f"The {self.metric.label} is taken within cohorts, but over half of the patients are in cohorts "
-                f"that cannot be scored. {' '.join(shown)} Merge cohorts, or turn off scoring within cohorts"
-                + (", or narrow the window." if self.metric.name == "iauc" else ".")
+                f"The {self.metric.label} is taken within cohorts, but over half of the patients are in "
+                f"cohorts that cannot be scored. {' '.join(shown)} Merge cohorts"
+                + (", narrow the window" if self.metric.name == "iauc" else "")
+                + " or turn off scoring within cohorts."
             )
         return CohortMean(cohorts, len(names))
 

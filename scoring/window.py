@@ -96,4 +96,7 @@ def quadrature_weights(times: Floats) -> Floats:
     place = np.interp(np.linspace(times[0], times[-1], SIMPSON_POINTS), times, np.arange(len(times)))
     left = np.minimum(place.astype(np.int64), len(times) - 2)
     to_right = simpson * (place - left)
-    return np.bincount(left, simpson - to_right, len(times)) + np.bincount(left + 1, to_right, len(times))
+    weights = np.zeros(len(times))
+    np.add.at(weights, left, simpson - to_right)
+    np.add.at(weights, left + 1, to_right)
+    return weights

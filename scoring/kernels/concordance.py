@@ -80,7 +80,7 @@ def sweep(
     tree: Floats,
     iauc: Floats,
 ) -> None:
-    """Fill iauc[model] for one block of resamples, one to a lane.
+    """Add to the zeroed iauc[model] for one block of resamples, one to a lane.
 
     A case from time a that outscores a control until time b > a earns worth[b] − worth[a]. A Fenwick tree
     over b holds the controls passed so far, as their number and their summed worth[b], so a case collects
@@ -112,6 +112,9 @@ def sweep(
                             node &= node - 1
                         weight = load(counts, row) * load(weights, roles[row, STEP]) * spread(share)
                         total += weight * (summed - number * load(worth, case_from))
+                    if place & 255 == 255:  # one long sum would drift into the twelfth decimal
+                        store(iauc, model, load(iauc, model) + total)
+                        total = zero
                 for place in range(start, start if turn else end):
                     row = order[model, np.uint64(place)]
                     until = roles[row, CONTROL_UNTIL]
@@ -126,7 +129,7 @@ def sweep(
                             store(tree, 2 * node + 1, load(tree, 2 * node + 1) + summed)
                             node += node & -node
             start = end
-        store(iauc, model, total)
+        store(iauc, model, load(iauc, model) + total)
 
 
 @kernel

@@ -15,13 +15,15 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from scoring.data import Floats
 
 LANES = 32
 _CACHE_LINE = 64
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+intrinsic: Any = numba.extending.intrinsic  # its own annotations count the typing context as an argument
 
 
 def kernel(function: Callable[..., Any]) -> Any:
