@@ -4,7 +4,13 @@ from django.urls import include, path
 
 from riskboard.health import healthz
 
+handler400 = "riskboard.web.errors.bad_request"
+handler403 = "riskboard.web.errors.forbidden"
+handler404 = "riskboard.web.errors.not_found"
+handler500 = "riskboard.web.errors.server_error"
+
 urlpatterns = [
+    path("", include("riskboard.web.urls")),
     path("healthz", healthz, name="healthz"),
     path("accounts/", include("riskboard.accounts.urls")),
     path("admin/login/", secure_admin_login(admin.site.login)),  # Or it would skip the second factor.

@@ -42,7 +42,7 @@ class Upload:
 
 def check(user: User, phase: Phase, upload: Upload) -> Predictions:
     """Try a file. It is not stored and uses no quota."""
-    _require_open(access.require_team(user, phase.challenge), phase, timezone.now())
+    require_open(access.require_team(user, phase.challenge), phase, timezone.now())
     return upload.read(phase.validation)
 
 
@@ -97,12 +97,12 @@ def _admit(team: Team, phase: Phase, upload: Upload, key: str, received: datetim
         if (earlier.file_hash, earlier.score_column) != (storage.digest(upload.data), upload.score_column):
             raise ConflictError("Your team has used this idempotency key for another file.")
         return earlier
-    _require_open(team, phase, received)
+    require_open(team, phase, received)
     require_quota(team, phase, received)
     return None
 
 
-def _require_open(team: Team, phase: Phase, moment: datetime) -> None:
+def require_open(team: Team, phase: Phase, moment: datetime) -> None:
     state = phase.state_at(moment)
     if state == "upcoming":
         raise NotAllowedError(f"This phase opens on {phase.opens:%d %B %Y at %H:%M} UTC.")

@@ -1,0 +1,1 @@
+"""Pages for reading about a challenge, joining it and forming a team."""

@@ -1,0 +1,97 @@
+"""A participant's team: making it, inviting people and leaving."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from challenge import access, invitations, membership
+from challenge.models import Challenge
+from challenge.views.joining import form_page, remembered_invitation
+from challenge.views.lookup import find_challenge, logged_in, status_of
+from challenge.views.steps import step_to_data, step_to_team
+from scoring.errors import InputError
+
+
+@form_page
+def team(request: HttpRequest, slug: str) -> HttpResponse:
+    return (
+        _create(request, slug) if request.method == "POST" else _show(request, find_challenge(request, slug))
+    )
+
+
+@login_required
+def _create(request: HttpRequest, slug: str) -> HttpResponse:
+    name = request.POST.get("team_name", "")
+    return _act(
+        request,
+        slug,
+        lambda challenge: membership.create_team(logged_in(request), challenge, name),
+        "Your team is ready.",
+    )
+
+
+@require_POST
+@login_required
+def invite(request: HttpRequest, slug: str) -> HttpResponse:
+    address = request.POST.get("address", "")
+    return _act(
+        request,
+        slug,
+        lambda challenge: invitations.invite_to_team(logged_in(request), challenge, address),
+        f"An invitation is on its way to {address}.",
+    )
+
+
+@require_POST
+@login_required
+def renew(request: HttpRequest, slug: str) -> HttpResponse:
+    return _act(
+        request,
+        slug,
+        lambda challenge: invitations.renew_link(logged_in(request), challenge),
+        "Your team has a new link. The old one no longer works.",
+    )
+
+
+@require_POST
+@login_required
+def leave(request: HttpRequest, slug: str) -> HttpResponse:
+    return _act(
+        request,
+        slug,
+        lambda challenge: membership.leave_team(logged_in(request), challenge),
+        "You have left the team.",
+    )
+
+
+def _act(request: HttpRequest, slug: str, action: Callable[[Challenge], object], done: str) -> HttpResponse:
+    challenge = find_challenge(request, slug)
+    try:
+        action(challenge)
+    except InputError as error:
+        return _show(request, challenge, error)
+    messages.success(request, done)
+    return redirect("team", slug)
+
+
+def _show(request: HttpRequest, challenge: Challenge, error: InputError | None = None) -> HttpResponse:
+    is_organiser = access.organises(request.user, challenge)
+    step = step_to_team(request, challenge) if is_organiser else step_to_data(request, challenge)
+    registration = None if step else access.registration_of(request.user, challenge)
+    context: dict[str, object] = {"challenge": challenge, "step": step, "error": error}
+    if registration and (own := registration.team):
+        context |= {
+            "team": own,
+            "members": own.members.select_related("user").order_by("created_at"),
+            "link": request.build_absolute_uri(invitations.link_to(own)),
+            "has_mail": settings.HAS_MAIL_SERVER,
+            "has_entries": own.submissions.exists(),
+        }
+    elif (kept := remembered_invitation(request)) and kept["challenge"] == challenge.slug:
+        context["invitation"] = kept
+    return render(request, "challenge/team.html", context, status=status_of(error))

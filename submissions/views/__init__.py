@@ -1,0 +1,1 @@
+"""Pages for a team's files and write-up."""
