@@ -1,6 +1,7 @@
 from challenge.models.challenge import Announcement, AuditEvent, Challenge, DataFile, Page, Terms
 from challenge.models.people import Acceptance, Registration, Team
 from challenge.models.phase import Phase
+from challenge.models.setup import SetUp, SetUpFile
 from challenge.models.validation import ValidationSet
 
 __all__ = [
@@ -12,6 +13,8 @@ __all__ = [
     "Page",
     "Phase",
     "Registration",
+    "SetUp",
+    "SetUpFile",
     "Team",
     "Terms",
     "ValidationSet",

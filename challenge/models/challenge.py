@@ -31,6 +31,9 @@ class Challenge(models.Model):
     columns = models.JSONField(default=dict, blank=True)
     scoring = models.JSONField(default=dict, blank=True)
     variables = models.JSONField(default=list, blank=True, help_text="The columns that a write-up can name.")
+    acknowledged = models.JSONField(
+        default=list, editable=False, help_text="The opening check's questions that have been answered."
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
@@ -105,6 +108,7 @@ class DataFile(models.Model):
     class Role(models.TextChoices):
         TRAINING = "training", "Training data"
         FEATURES = "features", "Patients to predict"
+        EVENTS = "events", "Event-level table"
         TEMPLATE = "template", "Template for predictions"
         OTHER = "other", "Other"
 
@@ -112,6 +116,8 @@ class DataFile(models.Model):
     name = models.CharField(max_length=200)
     role = models.CharField(max_length=10, choices=Role, default=Role.OTHER)
     description = models.CharField(max_length=400, blank=True)
+    id_column = models.CharField(max_length=200, blank=True, editable=False, help_text="If event-level.")
+    day_column = models.CharField(max_length=200, blank=True, editable=False, help_text="If event-level.")
     file_hash = models.CharField(max_length=64, editable=False)
     size = models.PositiveBigIntegerField(editable=False)
 
