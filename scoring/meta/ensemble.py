@@ -70,8 +70,8 @@ def community_ensemble(
     orders = [random.permutation(len(members)).tolist() for _ in range(RANDOM_ORDERS)]
     table = np.array([scorer.scores(grown(order, sizes)) for order in orders])
     note = (
-        f"No scores from another validation set were given, and picking the best teams on this one would flatter "
-        f"the ensemble. So teams join in {RANDOM_ORDERS} random orders, of which the mean and range are shown."
+        "No scores from another validation set were given, and picking the best teams on this one would "
+        f"flatter the ensemble. So teams join in {RANDOM_ORDERS} random orders; the mean and range are shown."
     )
     growth = [
         {"members": size, "added": None, "score": float(np.mean(row)), "low": min(row), "high": max(row)}

@@ -52,7 +52,7 @@ def kaplan_meier(time: Floats, event: Flags) -> Curve:
     times, step, leaving = np.unique(time, return_inverse=True, return_counts=True)
     events = np.bincount(step[event], minlength=len(times))
     at_risk = np.cumsum(leaving[::-1])[::-1]
-    survival = np.cumprod(1 - events / at_risk)
+    survival: Floats = np.cumprod(1 - events / at_risk, dtype=np.float64)
     with np.errstate(divide="ignore", invalid="ignore"):
         greenwood = np.cumsum(events / at_risk / (at_risk - events))
         power = np.exp(Z_95 * np.sqrt(greenwood) / -np.log(survival))
