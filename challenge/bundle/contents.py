@@ -1,0 +1,115 @@
+"""A bundle's files, read and checked against its manifest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from challenge.bundle.manifest import Manifest, ValidationEntry
+from challenge.bundle.reading import MANIFEST, Bundle, located
+from challenge.downloads import Download, Role, template, variables_in, with_role
+from challenge.review import HiddenSet, Review, review_all
+from scoring.errors import InputError
+from scoring.inputs.outcomes import read_outcomes, read_outcomes_table, with_classes
+from scoring.inputs.predictions import read_predictions
+from scoring.settings import Settings
+
+
+@dataclass(frozen=True)
+class Contents:
+    manifest: Manifest
+    settings: Settings
+    sets: list[HiddenSet]
+    downloads: list[Download]
+    variables: list[str]
+
+    def review(self) -> Review:
+        return review_all(self.manifest.columns, self.sets, self.downloads, self.manifest.acknowledged)
+
+
+def contents_of(bundle: Bundle) -> Contents:
+    """Raises one InputError with the faults of all files."""
+    manifest, columns = bundle.manifest, bundle.manifest.columns
+    problems: list[str] = []
+    for _, path in manifest.text_paths():
+        with _noting(problems):
+            bundle.text(path)
+    for baseline in manifest.baseline:
+        with _noting(problems):
+            bundle.model_of(baseline)
+    settings, sets = _with_classes(bundle), {}
+    for entry in manifest.validation:
+        with _noting(problems):
+            sets[entry.name] = _hidden_set(bundle, entry, settings)
+    hidden_ids = {id_ for hidden in sets.values() for id_ in hidden.outcomes.ids}
+    if len(sets) == len(manifest.validation):
+        known = hidden_ids.union(*(entry.retired_ids for entry in manifest.validation))
+        for entry in manifest.validation:
+            hidden = sets[entry.name]
+            for file in filter(None, [entry.reference, *entry.baselines.values()]):
+                with _noting(problems):
+                    read_predictions(
+                        bundle.files[file.path],
+                        file.path,
+                        hidden.outcomes,
+                        hidden.settings,
+                        other_ids=known,
+                        score_column=file.score_column or None,
+                    )
+    downloads = []
+    for e in manifest.files:
+        with _noting(problems):
+            download = Download(
+                e.download_name, bundle.files[e.path], e.role or "", e.description, e.id, e.day
+            )
+            downloads.append(with_role(download, columns, settings, hidden_ids))
+    if problems:
+        raise InputError(*problems, source="The bundle")
+    if not any(download.role == Role.TEMPLATE for download in downloads):
+        taken = {download.name.casefold() for download in downloads}
+        templates = (template(name, hidden.outcomes, columns, settings) for name, hidden in sets.items())
+        downloads += [made for made in templates if made.name.casefold() not in taken]
+    variables = (
+        variables_in(downloads, columns, settings) if manifest.variables is None else manifest.variables
+    )
+    return Contents(manifest, settings, list(sets.values()), downloads, list(variables))
+
+
+@contextmanager
+def _noting(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems += located(error)
+
+
+def _with_classes(bundle: Bundle) -> Settings:
+    """Where the manifest names no classes, every set must hold the same ones, in an evident order."""
+    manifest, columns = bundle.manifest, bundle.manifest.columns
+    if manifest.type != "categories" or manifest.scoring.classes:
+        return manifest.scoring
+    advice = 'scoring.classes: list the classes from the mildest up, as in classes = ["none", "low", "high"].'
+    found = set()
+    for entry in manifest.validation:
+        table = read_outcomes_table(bundle.files[entry.outcomes], entry.outcomes, columns)
+        table.index(columns.outcome)
+        try:
+            found.add(with_classes(table, columns, manifest.scoring))
+        except InputError as error:
+            raise InputError(*located(error), advice, source=MANIFEST) from error
+    if len(found) != 1:
+        raise InputError(f"{advice} The sets do not all hold the same ones.", source=MANIFEST)
+    return found.pop()
+
+
+def _hidden_set(bundle: Bundle, entry: ValidationEntry, shared: Settings) -> HiddenSet:
+    seed = shared.seed if entry.seed is None else entry.seed
+    settings = shared.model_copy(update={"months": entry.months or shared.months, "seed": seed})
+    kinds = {phase.kind for phase in bundle.manifest.phase if phase.validation == entry.name}
+    return HiddenSet(
+        entry.name,
+        read_outcomes(bundle.files[entry.outcomes], entry.outcomes, bundle.manifest.columns, settings),
+        settings,
+        entry.allow_few_events,
+        is_sealed=bool(kinds & {"final", "further"}),
+        shows_scores="leaderboard" in kinds,
+    )

@@ -1,0 +1,18 @@
+"""Who runs a challenge."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from challenge import audit
+from challenge.access import Visitor
+from challenge.errors import ConflictError
+from challenge.models import Challenge
+
+
+@transaction.atomic
+def appoint(user: User, challenge: Challenge, actor: Visitor | None) -> None:
+    if challenge.registrations.filter(user=user, team__isnull=False).exists():
+        raise ConflictError(f"{user} is in a team of this challenge, so cannot see its hidden outcomes.")
+    User.objects.filter(pk=user.pk).update(is_staff=True)
+    challenge.organisers.add(user)
+    audit.record(challenge, actor, "Added an organiser", user.get_username())

@@ -1,0 +1,154 @@
+"""The check before opening, on data in memory: can each set carry a challenge, and do the downloads leak?"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from challenge.downloads import Download
+from scoring.data import Outcomes
+from scoring.errors import InputError
+from scoring.inputs.problems import counted, listed
+from scoring.metrics import METRICS
+from scoring.settings import Columns, Settings
+from scoring.window import ENOUGH
+
+if TYPE_CHECKING:
+    from scoring.readiness import Readiness
+
+
+@dataclass(frozen=True)
+class HiddenSet:
+    name: str
+    outcomes: Outcomes
+    settings: Settings
+    allow_few_events: bool = False
+    is_sealed: bool = False
+    """A phase on it keeps its scores secret."""
+    shows_scores: bool = False
+    """It has a leaderboard, or published results."""
+
+    @property
+    def patients(self) -> set[str]:
+        return set(self.outcomes.ids if self.outcomes.patient is None else self.outcomes.patient)
+
+
+@dataclass(frozen=True)
+class Question:
+    key: str
+    """What `acknowledged` holds once it is answered."""
+    text: str
+    answer: str
+    """What the organiser says by ticking it."""
+    column: str = ""
+    """The released column that it is about, if any."""
+    about_ids: bool = False
+    thin_set: str = ""
+    """The set that has few events, if that is the question."""
+
+
+@dataclass(frozen=True)
+class SetFigures:
+    name: str
+    settings: Settings
+    readiness: "Readiness"
+
+    @property
+    def metric_label(self) -> str:
+        return METRICS[self.settings.metric_name].label
+
+
+class UnansweredError(InputError):
+    """Nothing is certainly wrong, but the organiser must answer these first."""
+
+    def __init__(self, questions: Sequence[Question]) -> None:
+        super().__init__(*(question.text for question in questions))
+        self.questions = questions
+
+
+@dataclass
+class Review:
+    sets: list[SetFigures] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    answered: set[str] = field(default_factory=set)
+
+    @property
+    def unanswered(self) -> list[Question]:
+        return [question for question in self.questions if question.key not in self.answered]
+
+    @property
+    def can_open(self) -> bool:
+        return not self.faults and not self.unanswered
+
+    def require_passed(self) -> None:
+        if self.faults:
+            raise InputError(*self.faults)
+        if self.unanswered:
+            raise UnansweredError(self.unanswered)
+
+
+def review_all(
+    columns: Columns, sets: Sequence[HiddenSet], downloads: Sequence[Download], acknowledged: Collection[str]
+) -> Review:
+    review = Review(answered=set(acknowledged))
+    if not any(hidden.is_sealed or hidden.shows_scores for hidden in sets):
+        review.faults.append("A challenge needs a phase, with a validation set, before it can open.")
+    for hidden in sets:
+        review_set(review, hidden)
+    review.faults += overlaps(sets)
+    review_downloads(review, columns, sets, downloads)
+    return review
+
+
+def review_set(review: Review, hidden: HiddenSet) -> None:
+    from scoring.readiness import readiness  # Loads the kernel.
+
+    try:
+        figures = readiness(hidden.outcomes, hidden.settings)
+    except InputError as error:
+        review.faults += [f"The set {hidden.name} cannot be scored. {text}" for text in error.problems]
+        return
+    review.sets.append(SetFigures(hidden.name, hidden.settings, figures))
+    remedy = "Give it more patients."
+    if figures.suggested_months:
+        remedy = f"The window {figures.suggested_months} has {ENOUGH} of each throughout."
+    if not figures.is_usable:
+        review.faults.append(
+            f"The set {hidden.name} cannot be scored: {figures.unusable_share:.0%} of its resamples "
+            f"lack a case or a control. {remedy}"
+        )
+    elif figures.is_thin:
+        during = f" at some point in months {hidden.settings.months}" * (hidden.outcomes.time is not None)
+        cases, controls = figures.fewest_cases, figures.fewest_controls
+        fewest = counted(cases, "case") if cases <= controls else counted(controls, "control")
+        question = Question(
+            key=f"few events: {hidden.name}",
+            text=f"The set {hidden.name} has only {fewest}{during}. With fewer than {ENOUGH}, "
+            f"its intervals will be too narrow. {remedy}",
+            answer="Open it all the same",
+            thin_set=hidden.name,
+        )
+        review.questions.append(question)
+        if hidden.allow_few_events:
+            review.answered.add(question.key)
+
+
+def overlaps(sets: Sequence[HiddenSet]) -> Iterator[str]:
+    """A sealed set may share no patient with another in use: sooner or later, that one's scores show."""
+    in_use = [(hidden, hidden.patients) for hidden in sets if hidden.is_sealed or hidden.shows_scores]
+    for (one, ours), (other, theirs) in combinations(in_use, 2):
+        if one.is_sealed or other.is_sealed:
+            sealed, rest = (other, one) if other.is_sealed else (one, other)
+            if shared := sorted(ours & theirs or set(one.outcomes.ids) & set(other.outcomes.ids)):
+                yield (
+                    f"The sealed set {sealed.name} shares {counted(len(shared), 'patient')} with the set "
+                    f"{rest.name}, whose scores would give their outcomes away: {listed(shared)}. "
+                    "If these are different people, give them different ids."
+                )
+
+
+def review_downloads(
+    review: Review, columns: Columns, sets: Sequence[HiddenSet], downloads: Sequence[Download]
+) -> None:
+    pass

@@ -1,0 +1,111 @@
+"""Simulated bundles of each outcome type, on the patients of tests.site."""
+
+import numpy as np
+
+from tests import site
+
+CLASSES = ("none", "low", "high")
+SIZES = {**site.SIZES, "train": 400}
+MANIFEST = """format = 1
+slug = "{slug}"
+title = "Simulated {slug}"
+type = "{kind}"
+simulated = true
+description = "description.md"
+terms = "terms.md"
+files = ["training.csv", "open-features.csv", "final-features.csv"]
+scoring = {{ {scoring} }}
+{extra}
+[[validation]]
+name = "open"
+outcomes = "hidden/open.csv"
+reference = "reference/open.csv"
+
+[[validation]]
+name = "final"
+outcomes = "hidden/final.csv"
+reference = "reference/final.csv"
+
+[[phase]]
+slug = "open"
+kind = "leaderboard"
+validation = "open"
+opens = 2020-01-01T00:00:00Z
+
+[[phase]]
+slug = "final"
+kind = "final"
+validation = "final"
+opens = 2020-01-01T00:00:00Z
+"""
+
+
+def patients(kind, name, size=None):
+    """The columns of a set's features, and those of its outcome."""
+    ids, risk, time, event = site.cohort(name, size or SIZES[name])
+    rng = np.random.default_rng([1, *name.encode()])
+    features = {
+        "id": ids,
+        "age": np.round(68 + 4 * risk + 6 * rng.normal(size=len(ids))).astype(int),
+        "psa": np.round(np.exp(2 + 0.6 * risk + 0.6 * rng.normal(size=len(ids))), 2),
+    }
+    grade = np.digitize(risk + rng.logistic(size=len(ids)), [0, 1.3])
+    outcome = {
+        "survival": {"time": time, "event": event},
+        "binary": {"outcome": (grade > 0).astype(int)},
+        "categories": {"outcome": np.array(CLASSES)[grade]},
+    }
+    return features, outcome[kind]
+
+
+def csv(columns):
+    return site.table(",".join(columns), *columns.values())
+
+
+def predictions(kind, ids, marker):
+    if kind == "survival":
+        return csv({"id": ids, "score": np.round(marker, 6)})
+    any_grade, high = (np.round(1 / (1 + np.exp(cut - marker)), 6) for cut in (0, 1.3))
+    if kind == "binary":
+        return csv({"id": ids, "probability": any_grade})
+    shares = np.round([1 - any_grade, any_grade - high, high], 6)
+    return csv({"id": ids, **dict(zip(CLASSES, shares, strict=True))})
+
+
+def predictions_file(kind, name="open", skill=0.8, seed=0):
+    ids, risk, _, _ = site.cohort(name)
+    noise = np.random.default_rng(seed).normal(size=len(ids))
+    return predictions(kind, ids, skill * risk + np.sqrt(1 - skill**2) * noise)
+
+
+def bundle_files(kind="survival", slug="trial", extra="", bootstraps=None):
+    """`extra` is TOML for the manifest's top level."""
+    scoring = [f"bootstraps = {bootstraps}, permutations = {bootstraps}"] if bootstraps else []
+    if kind == "categories":
+        scoring.append('classes = ["none", "low", "high"]')
+    features, outcome = patients(kind, "train")
+    files = {
+        "challenge.toml": MANIFEST.format(
+            slug=slug, kind=kind, extra=extra, scoring=", ".join(scoring)
+        ).encode(),
+        "description.md": b"Predict what happens to **simulated** patients.\n",
+        "terms.md": b"Do not pass the data on.\n",
+        "training.csv": csv(features | outcome),
+    }
+    for name in site.SIZES:
+        features, outcome = patients(kind, name)
+        files[f"{name}-features.csv"] = csv(features)
+        files[f"hidden/{name}.csv"] = csv({"id": features["id"], **outcome})
+        files[f"reference/{name}.csv"] = predictions_file(kind, name, skill=0.6, seed=999)
+    return files
+
+
+def write_files(folder, files):
+    for path, data in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data)
+    return folder
+
+
+def write_bundle(folder, kind="survival", slug="trial", extra="", bootstraps=None):
+    return write_files(folder, bundle_files(kind, slug, extra, bootstraps))
