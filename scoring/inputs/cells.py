@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -79,8 +80,8 @@ class Column:
 
 
 def is_missing(column: Column) -> Flags:
-    gaps = {cell for cell in set(column.cells) if len(cell) < 7 and cell.casefold() in MISSING}
-    return _each(column, gaps.__contains__, bool) if gaps else np.zeros(len(column.cells), dtype=bool)
+    lowered = map(str.lower, column.cells)
+    return np.fromiter(map(MISSING.__contains__, lowered), dtype=bool, count=len(column.cells))
 
 
 def _each(column: Column, meaning: Any, dtype: type) -> NDArray[Any]:
@@ -135,22 +136,15 @@ def number_share(column: Column) -> float:
 def _parse_numbers(column: Column) -> tuple[Floats, Flags]:
     """Each cell's value or NaN, and the cells like 1,234 whose meaning the column leaves open."""
     unclear = np.zeros(len(column.cells), dtype=bool)
-    if "_" not in "".join(column.cells):  # Python would read 1_0 as ten
-        try:
-            values = column.cells.astype(np.float64)
-        except ValueError:
-            pass
-        else:
-            if column.separator != ";" or not _may_be_thousands(column.cells):
-                return values, unclear
-
+    if (values := _plain_numbers(column)) is not None:
+        return values, unclear
     readings = {cell: _readings(cell) for cell in set(column.cells)}
     open_cells = {cell for cell, both in readings.items() if len(set(both.values())) > 1}
     marks = {mark for both in readings.values() if len(both) == 1 for mark in both}
     if not marks:
         marks = {mark for cell in open_cells for mark in ".," if mark in cell}
         if column.separator == ";":
-            marks = set() if _may_be_thousands(column.cells[~is_missing(column)]) else marks
+            marks = set() if _may_be_thousands(column.cells) else marks
         elif "," in marks:
             marks = set()
     mark = marks.pop() if len(marks) == 1 else ""
@@ -160,10 +154,29 @@ def _parse_numbers(column: Column) -> tuple[Floats, Flags]:
     return _each(column, value.__getitem__, float), unclear
 
 
+def _plain_numbers(column: Column) -> Floats | None:
+    """At C's speed, for the usual column: numbers with one evident decimal mark, and gaps."""
+    cells, text = column.cells, "".join(column.cells)
+    if "_" in text or (column.separator == ";" and _may_be_thousands(cells)):  # Python reads 1_0 as ten
+        return None
+    if "," in text:
+        if "." in text or all(_GROUPED.fullmatch(cell) for cell in cells if "," in cell):
+            return None
+        cells = _each(column, lambda cell: cell.replace(",", "."), object)
+    with suppress(ValueError):
+        return cells.astype(np.float64)
+    with suppress(ValueError):
+        return np.where(is_missing(column), "nan", cells).astype(np.float64)
+    return None
+
+
 def _may_be_thousands(cells: Texts) -> bool:
     """Like 403, 1.838, 96: a mark only ever before three digits, beside whole numbers under 1000."""
     return (
-        all(_GROUPED.fullmatch(cell) or _SMALL_WHOLE.fullmatch(cell) for cell in cells)
+        all(
+            _GROUPED.fullmatch(cell) or _SMALL_WHOLE.fullmatch(cell) or cell.casefold() in MISSING
+            for cell in cells
+        )
         and any(map(_GROUPED.fullmatch, cells))
         and any(map(_SMALL_WHOLE.fullmatch, cells))
     )

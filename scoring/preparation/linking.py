@@ -1,0 +1,84 @@
+"""Finds the tables in a download, and the rows in them that are about hidden patients."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from scoring.data import Outcomes, Texts
+from scoring.errors import InputError, TooLargeError
+from scoring.inputs import limits
+from scoring.inputs.header import name_key
+from scoring.inputs.sheets import Sheet
+from scoring.inputs.table import Table, sheet_table
+from scoring.preparation.column_checks import Link
+from scoring.settings import Columns
+
+LEAST_NUMERIC_IDS = 3
+MOST_DOUBTFUL_LINKS = 2
+
+
+def loose_table(sheet: Sheet, columns: Columns) -> Table:
+    """The sheet's table or, if the readers would refuse it, its cells as they stand."""
+    try:
+        return sheet_table(sheet, {name_key(columns.id)})
+    except TooLargeError:
+        raise
+    except InputError:
+        rows = [row for row in sheet.rows(strict=False) if any(row)] or [[""]]
+    width = max(map(len, rows))
+    limits.check_shape(len(rows), width, sheet.source)
+    cells = np.array(
+        [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows], dtype=object
+    )
+    header = tuple(name or f"column {at + 1}" for at, name in enumerate(cells[0]))
+    return Table(sheet.source, header, cells, np.arange(1, len(rows) + 1), sheet.separator)
+
+
+def _loose(id_: str) -> str:
+    """What is left of an id after a spreadsheet has had it."""
+    return id_.casefold().removesuffix(".0").lstrip("0")
+
+
+def find_links(table: Table, outcomes: Outcomes, columns: Columns) -> Iterator[Link]:
+    by_id = _links(table, outcomes.ids, columns.id)
+    yield from by_id
+    if outcomes.patient is not None:
+        done = [link.rows for link in by_id if link.is_sure]
+        for link in _links(table, outcomes.patient, columns.patient or "patient"):
+            rest = ~np.isin(link.rows, np.concatenate(done)) if done else np.ones(len(link.rows), dtype=bool)
+            if rest.any():
+                yield Link(link.rows[rest], link.hidden[rest], link.place, link.is_sure)
+    if len(table) == len(outcomes) and not any(link.is_sure for link in by_id):
+        yield Link(np.arange(len(table)), np.arange(len(table)))
+
+
+def _links(table: Table, labels: Texts, usual_name: str) -> list[Link]:
+    exact = {label: at for at, label in enumerate(labels)}
+    loose = {_loose(label): at for label, at in exact.items() if _loose(label)}
+    sure, doubtful = [], []
+    for place, cells in enumerate(table.cells.T.tolist()):
+        distinct = set(cells)
+        found = {cell: exact[cell] for cell in distinct if cell in exact}
+        is_sure = bool(found) and (
+            name_key(table.header[place]) == name_key(usual_name)
+            or any(len(cell) > 3 and not cell.isdigit() for cell in found)
+        )
+        if not found and any(_loose(cell) in loose for cell in cells[:: 1 + len(cells) // 200]):
+            found = {cell: loose[_loose(cell)] for cell in distinct if _loose(cell) in loose}
+        if is_sure or len(found) >= LEAST_NUMERIC_IDS:
+            hidden = np.array([found.get(cell, -1) for cell in cells])
+            link = Link(np.flatnonzero(hidden >= 0), hidden[hidden >= 0], place, is_sure)
+            if is_sure:
+                sure.append(link)
+            else:
+                doubtful.append((len(found) ** 2 / len(link.rows), link))
+    doubtful.sort(key=lambda each: -each[0])
+    return sure[: MOST_DOUBTFUL_LINKS + 1] or [link for _, link in doubtful[:MOST_DOUBTFUL_LINKS]]
+
+
+def count_mentions(sheet: Sheet, outcomes: Outcomes) -> int:
+    """How many hidden ids occur anywhere in the sheet. Ids that are numbers would occur in any."""
+    text = sheet.text or "\n".join("\t".join(row) for row in sheet.grid)
+    ids = {id_ for id_ in outcomes.ids if len(id_) > 3 and not id_.isdigit()}
+    return len(ids.intersection(word[0] for word in re.finditer(r"\w(?:[\w.\-]*\w)?", text))) if ids else 0
