@@ -66,7 +66,13 @@ def fit_logistic(
 
 
 def fit_multinomial(
-    design: Floats, y: Ints, classes: int, *, start: Floats | None = None, precision: Floats | None = None
+    design: Floats,
+    y: Ints,
+    classes: int,
+    *,
+    start: Floats | None = None,
+    precision: Floats | None = None,
+    tolerance: float = PRECISE,
 ) -> LogisticFit:
     """As `fit_logistic`, for the log relative risk of each class against class 0."""
     columns = np.ascontiguousarray(design.T)
@@ -87,7 +93,7 @@ def fit_multinomial(
         return -2 * float(logs[happened].sum()), score.ravel(), np.block(blocks)
 
     start = np.zeros((classes - 1, len(columns))) if start is None else start
-    return _newton(derivatives, columns, start, precision, PRECISE)
+    return _newton(derivatives, columns, start, precision, tolerance)
 
 
 def class_probabilities(design: Floats, coefficients: Floats) -> Floats:

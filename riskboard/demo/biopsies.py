@@ -5,6 +5,7 @@ recalibration. Volumes (which that table lacks), correlations, effects and drift
 later biopsy tells nothing about an earlier one's result, who has a repeat does not depend on that result.
 """
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.special import ndtr, ndtri, softmax
 from scoring.data import Flags, Floats, Ints
 
 NOTICE = "Simulated data: no row is a real patient, and no result describes a real hospital."
+ID_PREFIX = "SIM-"
 CLASSES = ("none", "low", "high")
 MAX_PSA = 49.9
 
@@ -62,8 +64,8 @@ def simulate_biopsies(seed: int = 0) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     table = pd.concat([_cohort(cohort, rng) for cohort in COHORTS], ignore_index=True)
     man = table.groupby(["cohort", "patient"]).ngroup().to_numpy()
-    table["patient"] = [f"SIM-P{number:05d}" for number in rng.permutation(man.max() + 1)[man] + 1]
-    table.insert(0, "id", [f"SIM-B{number:05d}" for number in rng.permutation(len(table)) + 1])
+    table["patient"] = [f"{ID_PREFIX}P{number:05d}" for number in rng.permutation(man.max() + 1)[man] + 1]
+    table.insert(0, "id", [f"{ID_PREFIX}B{number:05d}" for number in rng.permutation(len(table)) + 1])
     return table.sort_values("id", ignore_index=True)
 
 
@@ -144,3 +146,7 @@ def _outcomes(linear: Floats, cancers: tuple[int, int], rng: np.random.Generator
     for _ in range(50):
         linear = linear + np.log(wanted / softmax(linear, axis=1).sum(axis=0))
     return (linear + rng.gumbel(size=linear.shape)).argmax(axis=1)
+
+
+if __name__ == "__main__":
+    simulate_biopsies().to_csv(sys.stdout, index=False, lineterminator="\n")

@@ -1,0 +1,109 @@
+"""A logistic or multinomial fit that stays sound on awkward columns, and says which they were."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from baselines.features import independent_columns
+from scoring.data import Floats, Ints
+from scoring.errors import InputError
+from scoring.logistic import LogisticFit, fit_logistic, fit_multinomial
+
+PRIOR_SD = 2.5
+"""Under separation: of the log odds ratio for yes against no, or for two standard deviations of a number."""
+
+Notify = Callable[[str], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Each array has a row for every class but the first; in it the intercept, then the columns."""
+
+    coefficients: Floats
+    standard_errors: Floats
+    """Zero for a column that was left out."""
+
+
+def regress(columns: Floats, names: Sequence[str], y: Ints, notify: Notify, classes: int = 2) -> Regression:
+    """Regress `y` on `columns` (columns × rows). Those that add nothing get a coefficient of zero."""
+    kept = np.flatnonzero(independent_columns(columns.T)) if len(columns) else np.arange(0)
+    for index in sorted(set(range(len(columns))) - set(kept)):
+        notify(f"{names[index]} is constant or collinear in a model's rows, so that model leaves it out.")
+    design, centre, scale = standardise(columns[kept])
+
+    fit = fit_classes(design, y, classes)
+    if not fit.converged:
+        span = np.ptp(design, axis=1)
+        two_valued = np.array([len(np.unique(column)) == 2 for column in design])
+        precision = np.r_[0, (np.where(two_valued, span, 2)[1:] / PRIOR_SD) ** 2]
+        held = fit_classes(design, y, classes, precision=precision)
+        runaway = np.atleast_2d(np.abs(fit.coefficients - held.coefficients) * span).max(axis=0)[1:]
+        culprits = [names[index] for index in kept[runaway >= runaway.max(initial=0) / 2]]
+        if not held.converged:
+            raise InputError(f"The fit does not converge. Check the values of {', '.join(culprits)}.")
+        for name in culprits:
+            notify(f"{name} separates the outcomes in a model's rows, so a weak prior keeps that fit finite.")
+        fit = held
+
+    unscale = np.zeros((len(columns) + 1, len(design)))
+    unscale[0] = np.r_[1, -centre / scale]
+    unscale[kept + 1, np.arange(1, len(design))] = 1 / scale
+    unscale = np.kron(np.eye(classes - 1), unscale)
+    variances = ((unscale @ fit.covariance) * unscale).sum(axis=1)
+    shape = (classes - 1, -1)
+    return Regression((unscale @ fit.coefficients.ravel()).reshape(shape), np.sqrt(variances).reshape(shape))
+
+
+def fit_classes(design: Floats, y: Ints, classes: int, **options: Any) -> LogisticFit:
+    """`design` is columns × rows."""
+    if classes == 2:
+        return fit_logistic(design.T, y, **options)
+    return fit_multinomial(design.T, y, classes, **options)
+
+
+def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
+    """A row of ones above the columns at mean 0 and variance 1; and their means and deviations."""
+    design = np.ones((len(columns) + 1, columns.shape[1]))
+    centre = columns.mean(axis=1)
+    centred = np.subtract(columns, centre[:, None], out=design[1:])
+    scale = np.sqrt(np.einsum("ij,ij->i", centred, centred) / columns.shape[1])
+    scale[scale == 0] = 1
+    centred /= scale[:, None]
+    return design, centre, scale
+
+
+def class_indices(y: Any, rows: int, classes: Sequence[str]) -> Ints:
+    """Check that `y` gives each row a position in `classes`, and that every class occurs."""
+    labels = np.asarray(y)
+    if labels.shape != (rows,) or not np.isin(labels, np.arange(len(classes))).all():
+        raise InputError(f"Give one outcome for each row, as a whole number from 0 to {len(classes) - 1}.")
+    labels = labels.astype(np.int64)
+    counts = np.bincount(labels, minlength=len(classes))
+    if not counts.all():
+        raise InputError(f"No training row has the outcome {classes[counts.argmin()]}.")
+    return labels
+
+
+def notifier(notices: list[str]) -> Notify:
+    """Adds to `notices`, once each: a thousand models may meet the same awkward column."""
+    return partial(_add_once, notices)
+
+
+def _add_once(notices: list[str], notice: str) -> None:
+    if notice not in notices:
+        notices.append(notice)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """These matrices are so narrow that BLAS's threads cost more than they save."""
+    return _libraries().limit(limits=1, user_api="blas")
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -1,0 +1,1 @@
+"""Validation studies across cohorts and years. Each returns plain JSON data."""
