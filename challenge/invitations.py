@@ -51,7 +51,7 @@ def invite_to_team(user: User, challenge: Challenge, address: str) -> None:
     )
 
 
-def renew_link(user: User, challenge: Challenge) -> Team:
+def renew_team_link(user: User, challenge: Challenge) -> Team:
     """Earlier links stop working."""
     team = access.require_team(user, challenge)
     team.invite_code = new_invite_code()

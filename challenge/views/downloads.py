@@ -1,28 +1,14 @@
 """A challenge's data, for those who have accepted its terms."""
 
-import re
-
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from challenge import storage
+from challenge.downloads import attachment
 from challenge.models import Challenge
 from challenge.views.lookup import find_challenge
 from challenge.views.steps import Step, next_step, step_to_data
-
-
-def attachment(data: bytes, name: str, content_type: str = "application/octet-stream") -> HttpResponse:
-    """A file that a browser saves and never shows, whatever it holds or is called."""
-    name = re.sub(r"[^\w.()+ -]", "_", name).strip(". ") or "download"
-    headers = {
-        "Content-Disposition": content_disposition_header(True, name),
-        "X-Content-Type-Options": "nosniff",
-        "Cache-Control": "private, no-store",
-    }
-    return HttpResponse(data, content_type=content_type, headers=headers)
 
 
 @require_safe
@@ -38,7 +24,7 @@ def download(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     file = get_object_or_404(challenge.files, pk=pk)
     if barrier := step_to_data(request, challenge):
         return _list(request, challenge, barrier, status=403)
-    return attachment(storage.load(file.file_hash), file.name)
+    return attachment(file.file_hash, file.name)
 
 
 def _list(

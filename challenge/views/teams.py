@@ -53,7 +53,7 @@ def renew(request: HttpRequest, slug: str) -> HttpResponse:
     return _act(
         request,
         slug,
-        lambda challenge: invitations.renew_link(logged_in(request), challenge),
+        lambda challenge: invitations.renew_team_link(logged_in(request), challenge),
         "Your team has a new link. The old one no longer works.",
     )
 

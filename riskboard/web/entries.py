@@ -125,7 +125,7 @@ def history_context(request: HttpRequest, phase: Phase) -> dict[str, Any]:
         "phase": phase,
         "page": page,
         "results": results,
-        "metric": board.metric,
+        "metric": METRICS[phase.challenge.settings.metric_name],
         "is_pending": any(result.is_pending for result in results),
         "history_version": storage.digest(repr(statuses).encode())[:16],
     }

@@ -7,8 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
-from challenge import storage
-from challenge.views.downloads import attachment
+from challenge.downloads import attachment
 from submissions import gate
 
 
@@ -16,4 +15,4 @@ from submissions import gate
 @login_required
 def submission_file(request: HttpRequest, pk: UUID) -> HttpResponse:
     entry = get_object_or_404(gate.entries_for(request.user), pk=pk)
-    return attachment(storage.load(entry.file_hash), entry.file_name)
+    return attachment(entry.file_hash, entry.file_name)
