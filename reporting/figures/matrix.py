@@ -23,7 +23,7 @@ class Scale:
     stops: Sequence[float]
     """Evenly spaced, one for each colour."""
     colours: Sequence[str]
-    label: str = "datum.label"
+    label: str = "format(datum.value, '~g')"
     """A Vega expression for the legend's labels."""
 
 
@@ -114,4 +114,4 @@ def matrix(
 
 def _is_dark(value: float, scale: Scale) -> bool:
     greens = [int(colour[3:5], 16) for colour in scale.colours]
-    return bool(np.interp(value, scale.stops, greens) < 125)
+    return bool(np.interp(value, scale.stops, greens) < 135)

@@ -140,5 +140,5 @@ def panels(titled: Sequence[tuple[str, Spec]], columns: int = 2) -> Spec:
     lettered = [
         spec | {"title": f"{chr(65 + at % 26)}\u2003{title}"} for at, (title, spec) in enumerate(titled)
     ]
-    own = dict.fromkeys(("color", "strokeDash", "shape"), "independent")
+    own = dict.fromkeys(("color", "fill", "strokeDash", "shape"), "independent")
     return {"concat": lettered, "columns": columns, "spacing": 28, "resolve": {"scale": own}}

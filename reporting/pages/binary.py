@@ -140,8 +140,10 @@ def _decision(view: View, models: Sequence[Result], colours: Sequence[str], prev
     series[" Treat none"] = [(0, 0), (1, 0)]
     domain = (-0.15 * prevalence, 1.1 * prevalence)
     colours = [*colours, theme.GREY, theme.INK]
+    highest = max(group["predicted"] for model in models for group in model["calibration"])
+    thresholds = (0, min(round(1.25 * max(highest, prevalence) + 0.05, 1), 1) or 0.1)
     return _square(
-        lines(series, "Threshold risk", "Net benefit", x_domain=UNIT, y_domain=domain, colours=colours)
+        lines(series, "Threshold risk", "Net benefit", x_domain=thresholds, y_domain=domain, colours=colours)
     )
 
 

@@ -138,10 +138,15 @@ def _ensemble(view: View) -> Iterator[Block]:
 
 def _growth(view: View, growth: list[Result]) -> Spec:
     series = {"Ensemble": [(step["members"], step["score"]) for step in growth]}
+    values = [step[key] for step in growth for key in ("score", "low", "high") if step[key] is not None]
+    values.append(view.leader["score"])
+    # A margin, so that a change in the fourth decimal does not fill the plot.
+    domain = (round(min(values) - 0.015, 2), round(max(values) + 0.015, 2))
     spec = lines(
         series,
         "Number of members",
         capital(view.metric),
+        y_domain=domain,
         points=True,
         whole_x=True,
         line=view.leader["score"],

@@ -71,9 +71,7 @@ def _summary(view: View) -> str:
     data, models = view.data, view.ranked
     first = [model["name"] for model in models if model["rank"] == 1]
     score = f"{view.metric} {estimate(view.leader['score'], view.leader['ci'])}"
-    size = counted(data["n"], "patient") + (
-        f" ({counted(data['events'], 'event')})" if data["events"] else ""
-    )
+    size = f"{view.size} ({counted(data['events'], 'event')})"
     if len(models) == 1:
         return f"{first[0]} was scored on {size}: {score}."
     text = f"{len(models):,} models were scored on {size}. {listed(first)} "
@@ -190,8 +188,8 @@ def _firmness(view: View) -> Iterator[Block]:
         yield Figure(
             f"{view.prefix}leaderboard-against-final",
             "Leaderboard score against final score",
-            "Each point is a model, and on the dashed line the two scores are equal. A model that did much "
-            "better on the leaderboard may have been tuned to its patients.",
+            "Each point is a model, and on the dashed line the two scores are equal. A model that fell "
+            "further than the others may have been tuned to the leaderboard's patients.",
             partial(paired_scores, points, f"Leaderboard {view.metric}", f"Final {view.metric}"),
         )
 

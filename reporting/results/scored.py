@@ -118,11 +118,8 @@ def _unranked(model: Result) -> Result:
 
 def _pairs(scores: Floats, by_model: Floats, metric: Metric, progress: Progress) -> Result:
     """Matrices of row against column. The upper end of an interval is minus the lower end of its mirror image."""
-    lower = np.zeros((len(scores), len(scores)))
-    for row in range(len(scores) - 1):
-        low, high = compare.intervals((by_model[row] - by_model[row + 1 :]).T).T
-        lower[row, row + 1 :], lower[row + 1 :, row] = low, -high
-        progress("Comparing every pair", 1 - ((len(scores) - row - 2) / len(scores)) ** 2)
+    progress("Comparing every pair", 0)
+    lower = compare.paired_difference_matrix(by_model.T)[:, :, 0]
     factors = compare.bayes_factor_matrix(by_model.T, metric)
     return {
         "bayes_factor": [[round(factor.value, PAIR_DIGITS) for factor in row] for row in factors],
