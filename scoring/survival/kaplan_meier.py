@@ -49,14 +49,17 @@ class Curve:
 
 def kaplan_meier(time: Floats, event: Flags) -> Curve:
     """S(t) = Π (1 − events / at risk) over the times up to t. Needs at least one patient."""
-    times, step, leaving = np.unique(time, return_inverse=True, return_counts=True)
-    events = np.bincount(step[event], minlength=len(times))
-    at_risk = np.cumsum(leaving[::-1])[::-1]
+    order = time.argsort()
+    ordered = time[order]
+    edges = np.concatenate(([True], ordered[1:] != ordered[:-1], [True])).nonzero()[0]
+    first, leaving = edges[:-1], edges[1:] - edges[:-1]
+    times, at_risk = ordered[first], len(time) - first
+    events = np.add.reduceat(event[order], first, dtype=np.int64)
     survival: Floats = np.cumprod(1 - events / at_risk, dtype=np.float64)
     with np.errstate(divide="ignore", invalid="ignore"):
         greenwood = np.cumsum(events / at_risk / (at_risk - events))
         power = np.exp(Z_95 * np.sqrt(greenwood) / -np.log(survival))
-        inside = np.where((survival > 0) & (survival < 1), survival, np.nan)
+        inside = np.where(np.isnan(power), np.nan, survival)
         lower, upper = inside**power, inside ** (1 / power)
     return Curve(times, survival, lower, upper, at_risk, events, leaving - events)
 

@@ -13,14 +13,14 @@ Groups = NDArray[np.integer] | Flags
 
 def risk_table(time: Floats, event: Flags, group: Groups) -> tuple[Floats, Floats]:
     """Patients at risk and events, each as distinct event times × groups."""
-    times, step = np.unique(time, return_inverse=True)
-    width = int(group.max()) + 1
-    cell, cells = step * width + group, len(times) * width
-    leaving = np.bincount(cell, minlength=cells).reshape(-1, width)
-    events = np.bincount(cell[event], minlength=cells).reshape(-1, width)
-    at_risk = np.cumsum(leaving[::-1], axis=0)[::-1]
-    eventful = events.any(axis=1)
-    return at_risk[eventful].astype(float), events[eventful].astype(float)
+    times = np.unique(time[event])
+    at_risk, events = np.empty((2, int(group.max()) + 1, len(times)))
+    for index in range(len(at_risk)):
+        members = group == index
+        followed, failed = np.sort(time.compress(members)), np.sort(time.compress(members & event))
+        at_risk[index] = len(followed) - followed.searchsorted(times)
+        events[index] = np.bincount(times.searchsorted(failed), minlength=len(times))
+    return at_risk.T, events.T
 
 
 def logrank(time: Floats, event: Flags, group: Groups) -> tuple[float, float]:
