@@ -160,8 +160,6 @@ def typed(X: pd.DataFrame, features: Features) -> pd.DataFrame:
 
 
 def find_column(X: pd.DataFrame, name: str) -> pd.Series | None:
-    if not isinstance(X, pd.DataFrame):
-        raise InputError("Give X as a pandas DataFrame: features are found by name.")
     if name in X.columns and X.columns.is_unique:
         return X[name]
     found = [header for header in X.columns if name_key(str(header)) == name_key(name)]

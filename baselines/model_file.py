@@ -23,14 +23,14 @@ SURVIVAL_MONTHS = (18, 24, 30, 36)
 ALPHAS = (0.1, 0.5, 1.0)
 
 _SURVIVAL_KEYS = {"features", "required", "shapes", "survival_months"}
-_TUNING_KEYS = {"folds", "repeats", "lambdas", "lambda_ratio"}
+TUNING_KEYS = {"folds", "repeats", "lambdas", "lambda_ratio", "alphas", "months"}
 _PUBLISHED_KEYS = {"required", "classes", "endpoint", "submodels", *Equation.model_fields}
 _OWN_KEYS: dict[Method, set[str]] = {
     "logistic": {"features", "required", "shapes", "missing", "cuts", "imputations", "classes", "endpoint"},
     "recalibrated": _PUBLISHED_KEYS | {"features"},
     "cox": _SURVIVAL_KEYS,
-    "adaptive-lasso-cox": _SURVIVAL_KEYS | _TUNING_KEYS,
-    "epcr": _SURVIVAL_KEYS | _TUNING_KEYS | {"alphas", "components", "months"},
+    "adaptive-lasso-cox": _SURVIVAL_KEYS | TUNING_KEYS - {"alphas", "months"},
+    "epcr": _SURVIVAL_KEYS | TUNING_KEYS | {"components"},
     "published": _PUBLISHED_KEYS,
 }
 # tomllib's memory grows with the square of a dotted key's length.

@@ -172,7 +172,5 @@ def _declared(name: str, factor: Factor, terms: list[Term]) -> Feature:
         )
     for term in own:
         if (term.level is not None or feature.is_category) and feature.level_index(term.level or "") < 0:
-            raise InputError(
-                f"Each term of a category needs a level, which factors.{name}.levels must list."
-            )
+            raise InputError(f"Each term of a category needs a level, which factors.{name}.levels must list.")
     return feature

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from baselines.estimator import Coefficient, Estimator
 from baselines.features import Features, group_labels, refuse
+from baselines.model_file import TUNING_KEYS, ModelFile
 from baselines.saved import Saved
 from baselines.survival.design import Design
 from baselines.survival.preparation import Preparation
@@ -20,7 +21,7 @@ from baselines.terms import Factor
 from scoring.data import DAYS_PER_MONTH, Flags, Floats, Ints, Texts
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
-from scoring.survival.concordance import concordance
+from scoring.settings import checked
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,8 @@ class SurvivalEstimator(Estimator):
     ) -> list[Component]: ...
 
     def fit(self, X: pd.DataFrame, y: Any, progress: Progress = silent) -> Self:
+        tuning = {key: value for key, value in self.get_params().items() if key in TUNING_KEYS}
+        checked(ModelFile, {"method": "epcr", "survival_months": self.survival_months, **tuning})
         time, event = _read_target(X, y)
         progress("Preparing the features", 0)
         self.features_ = Features.learn(X, self.feature_names(X), self.factors)
@@ -193,6 +196,8 @@ class SurvivalEstimator(Estimator):
 
     def score(self, X: pd.DataFrame, y: Any) -> float:
         """Harrell's C-index."""
+        from scoring.survival.concordance import concordance  # loads Numba
+
         return concordance(*_read_target(X, y), self.predict(X))
 
     def variables(self) -> tuple[str, ...]:
@@ -231,6 +236,8 @@ class SurvivalEstimator(Estimator):
 
 
 def _read_target(X: pd.DataFrame, y: Any) -> tuple[Floats, Flags]:
+    if not isinstance(X, pd.DataFrame):
+        raise InputError("Give X as a pandas DataFrame: features are found by name.")
     names = getattr(getattr(y, "dtype", None), "names", None) or ()
     if len(names) != 2 or y.dtype[0] != np.bool_ or y.shape != (len(X),):
         raise InputError("Give y as survival_target(time, event), with one entry for each row of X.")

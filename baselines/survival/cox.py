@@ -76,10 +76,13 @@ class Cox(SurvivalEstimator):
                 f"{columns[index].name} has no finite hazard ratio (a group without events, say), "
                 "so a weak prior holds its coefficient."
             )
+        repeated = len(set(sample.patient)) < len(sample.patient)
+        if repeated:
+            notices.append("Some patients have several rows, so standard errors are not given.")
         effects = tuple(
             Effect(columns=(index,), coefficient=coefficient, standard_error=None if held else error)
             for index, coefficient, error, held in zip(
-                kept.tolist(), fit.coefficients, fit.standard_errors, shrunk, strict=True
+                kept.tolist(), fit.coefficients, fit.standard_errors, shrunk | repeated, strict=True
             )
         )
         return [

@@ -59,7 +59,7 @@ class Preparation(Saved):
         gaps = np.isnan(values)
         varies = np.fmax.reduce(values) > np.fmin.reduce(values)
         notices = [
-            f"{feature.name} is {'empty' if gaps[:, feature_of == index].all() else 'constant'} "
+            f"{feature.name} is {'constant' if feature.levels or not gaps[:, feature_of == index].all() else 'empty'} "
             "in the training data, so it is left out."
             for index, feature in enumerate(features)
             if not varies[feature_of == index].any() and not feature.levels[1:]
