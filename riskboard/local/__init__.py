@@ -1,0 +1,1 @@
+"""Scoring files on one's own machine: the parts of `riskboard score`."""
