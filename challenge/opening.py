@@ -8,7 +8,7 @@ from django.db import transaction
 from challenge import audit, storage
 from challenge.access import Visitor
 from challenge.bundle.manifest import FileEntry, ValidationEntry
-from challenge.downloads import Download, template
+from challenge.data_files import Download, template
 from challenge.errors import ConflictError
 from challenge.models import Challenge, DataFile, Phase, ValidationSet
 from challenge.review import HiddenSet, Question, Review, overlaps, review_all, review_downloads, review_set

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from challenge.downloads import Download
+from challenge.data_files import Download
 from scoring.data import Outcomes
 from scoring.errors import InputError
 from scoring.inputs.problems import counted, listed

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from challenge.bundle.manifest import Manifest, ValidationEntry
 from challenge.bundle.reading import MANIFEST, Bundle, located
-from challenge.downloads import Download, Role, template, variables_in, with_role
+from challenge.data_files import Download, Role, template, variables_in, with_role
 from challenge.review import HiddenSet, Review, review_all
 from scoring.errors import InputError
 from scoring.inputs.outcomes import read_outcomes, read_outcomes_table, with_classes
