@@ -6,7 +6,7 @@ from scoring.inputs.limits import check_size
 from submissions.intake import Upload
 
 
-def received(file: UploadedFile, score_column: str = "") -> Upload:
+def received(file: "UploadedFile[bytes]", score_column: str = "") -> Upload:
     """Django keeps a large file on disk, so one over the limit is refused unread."""
     name = file.name or "The file"
     check_size(file.size or 0, name)

@@ -79,10 +79,14 @@ class LiveSite:
     def __exit__(self, *_):
         self.stop()
 
-    def run(self, *arguments, check=True, **environment):
+    def run(self, *arguments, check=True, stdin=None, **environment):
         """Run `riskboard ARGUMENTS` to its end."""
         done = subprocess.run(
-            self._command(arguments), env={**self.environment, **environment}, capture_output=True, text=True
+            self._command(arguments),
+            env={**self.environment, **environment},
+            input=stdin,
+            capture_output=True,
+            text=True,
         )
         if check and done.returncode:
             raise AssertionError(f"riskboard {arguments} exited with {done.returncode}:\n{done.stderr}")

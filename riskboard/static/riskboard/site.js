@@ -63,7 +63,7 @@ function acceptDrops(zone) {
 }
 
 htmx.onLoad((root) => {
-  for (const time of all(root, "time[datetime]")) {
+  for (const time of all(root, "time[datetime*=T]")) {
     time.title = time.textContent;
     time.textContent = localTime.format(new Date(time.dateTime));
   }
