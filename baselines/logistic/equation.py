@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,10 @@ class Sample:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return replace(self, values=self.values.take(rows, axis=1), y=self.y[rows])
 
+    def of_cohort(self, name: str, rows: Flags) -> Self:
+        """These rows, with notices that say whose they are."""
+        return replace(self.take(rows), notify=partial(_notify_of, name, self.notify))
+
     def known(self, pattern: Pattern) -> Flags:
         """The rows that have all of these features."""
         return ~np.isnan(self.values[list(pattern)]).any(axis=0)
@@ -47,6 +52,10 @@ class Sample:
     def supports(self, pattern: Pattern) -> bool:
         """Whether each outcome has more complete rows than there are features."""
         return bool(np.bincount(self.y[self.known(pattern)], minlength=2).min() > len(pattern))
+
+
+def _notify_of(cohort: str, notify: Notify, notice: str) -> None:
+    notify(f"In {cohort}: {notice}")
 
 
 class Equation(Saved):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from baselines.logistic.equation import Equation, Pattern, Sample, fit_equation
+from baselines.logistic.equation import MEASURED_SHARE, Equation, Pattern, Sample, fit_equation
 from baselines.logistic.shapes import learn_bases
 from baselines.logistic.stepwise import select
 from scoring.data import Texts
@@ -65,13 +65,18 @@ class CohortEnsemble:
     def __init__(self, sample: Sample, cohorts: Texts) -> None:
         self._members = {}
         for name in np.unique(cohorts):
-            rows = sample.take(cohorts == name)
+            rows = sample.of_cohort(name, cohorts == name)
             if rows.supports(()):
                 self._members[name] = (_Member(rows, name), set(rows.measured()))
             else:
                 sample.notify(f"The cohort {name} has only one outcome, so the ensemble leaves it out.")
         if not self._members:
             raise InputError("No cohort has both outcomes, so there is no model to average.")
+        for at, feature in enumerate(sample.features):
+            if not any(at in measured for _, measured in self._members.values()):
+                sample.notify(
+                    f"No cohort has {feature.name} in {MEASURED_SHARE:.0%} of its rows, so no model uses it."
+                )
 
     def __call__(self, pattern: Pattern) -> list[Equation]:
         return [

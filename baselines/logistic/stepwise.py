@@ -13,7 +13,10 @@ from baselines.logistic.equation import Pair, Sample, products
 from baselines.logistic.shapes import SEARCH_TOLERANCE
 from baselines.regression import standardise
 from scoring.data import Floats, Ints
+from scoring.errors import TooLargeError
 from scoring.logistic import LogisticFit, fit_logistic
+
+MAX_CANDIDATES = 2000
 
 Effect = tuple[int, ...]
 """The position of one basis, or of two for their interaction."""
@@ -43,6 +46,13 @@ def select(sample: Sample, bases: Sequence[Basis]) -> tuple[list[int], list[Pair
 
 class _Search:
     def __init__(self, sample: Sample, bases: Sequence[Basis]) -> None:
+        widths = [basis.width for basis in bases]
+        columns = sum(widths) + (sum(widths) ** 2 - sum(width**2 for width in widths)) // 2
+        if columns > MAX_CANDIDATES:
+            raise TooLargeError(
+                f"With their interactions these predictors make {columns:,} columns, and iterative BIC takes "
+                f"{MAX_CANDIDATES:,}. Name fewer features, or choose another strategy."
+            )
         mains = [standardise(basis.columns(sample.values[basis.feature]))[0][1:] for basis in bases]
         blocks: dict[Effect, Floats] = {(at,): block for at, block in enumerate(mains)}
         blocks |= {(a, b): products(mains[a], mains[b]) for a, b in combinations(range(len(bases)), 2)}

@@ -92,7 +92,8 @@ def _years(
 ) -> Iterator[Result]:
     assert outcomes.year is not None
     rarest = np.bincount(y, minlength=len(classes)).argmin()
-    for first, last in year_groups(outcomes.year, y == rarest):
+    groups = year_groups(outcomes.year, y == rarest)
+    for first, last in groups:
         tested = (outcomes.year >= first) & (outcomes.year <= last)
         taught = (outcomes.year < first) & other_patients(outcomes, tested)
         notices: list[str] = []
@@ -118,6 +119,8 @@ def _years(
                     zip(METHODS, (static[tested], correction.apply(static[tested])), strict=True)
                 )
                 _test(year, y[tested], predicted, endpoints)
+        elif len(groups) == 1:
+            notices.append("Not tested: the cohort has one year, or too few of its rarest outcome for two.")
         yield year
 
 

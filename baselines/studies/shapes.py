@@ -35,7 +35,6 @@ from scoring.progress import Progress, silent
 from scoring.undefined import Result, record
 
 SHAPES: tuple[Shape, ...] = get_args(Shape)
-BOOTSTRAPS = 100
 CURVE_POINTS = 60
 FEWEST_VALUES = 6
 """A number with fewer distinct values is not taken for continuous."""
@@ -55,7 +54,7 @@ def shapes_study(
     training: Training,
     *,
     vary: Sequence[str] = (),
-    bootstraps: int = BOOTSTRAPS,
+    bootstraps: int,
     progress: Progress = silent,
 ) -> Result:
     """Give the predictors in `vary`, by default all continuous ones, each shape in turn."""
@@ -78,7 +77,7 @@ def shapes_study(
         elif not sample.take(complete).supports(pattern):
             skipped[name] = "It has too few complete rows of each outcome."
         else:
-            cohorts.append(_Cohort(name, pattern, complete, sample.take(complete)))
+            cohorts.append(_Cohort(name, pattern, complete, sample.of_cohort(name, complete)))
     if not cohorts:
         raise InputError(*(f"The cohort {name} cannot be used. {reason}" for name, reason in skipped.items()))
 
@@ -177,7 +176,7 @@ class _Study:
                 "patients."
             )
             return
-        rows = self.sample.take(taught)
+        rows = self.sample.of_cohort(cohort.name, taught)
         if pattern != cohort.pattern or len(rows.y) < len(cohort.sample.y):
             models = self.develop(rows, pattern)
         self.validations += self._validate(cohort, models, rows, other, pattern)

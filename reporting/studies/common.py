@@ -30,6 +30,11 @@ def label(results: Result, predictor: str) -> str:
 def small_multiples(titled: Iterable[tuple[str, Spec]], *, shared: str = "", size: Spec = PANEL) -> Spec:
     """Panels with one legend, and one scale for the axes in `shared`."""
     parts = [(title, spec | size) for title, spec in titled]
+    for _, spec in parts:
+        for layer in spec["layer"]:
+            for channel in layer["encoding"].values():
+                if (axis := channel.get("axis")) and "values" not in axis:
+                    axis["tickCount"] = 4
     scales = {side: "shared" if side in shared else "independent" for side in "xy"}
     grid = theme.panels(parts, columns=2 if len(parts) in (2, 4) else 3)
     return grid | {"resolve": {"scale": scales}} if len(parts) > 1 else grid

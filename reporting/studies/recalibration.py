@@ -138,7 +138,7 @@ def _by_year(
             first, last = years[0]["first"], years[-1]["first"]
             ticks = range(first, last + 1, (last - first) // 5 + 1)
             panels.append((cohort, lines(series, "Test year", title, points=True, line=line, x_ticks=ticks)))
-    return small_multiples(panels, shared="y" if line is None else "")
+    return small_multiples(panels, shared="y")
 
 
 def _sizes(results: Result) -> Table:

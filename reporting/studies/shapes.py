@@ -7,6 +7,7 @@ from statistics import fmean
 from reporting.blocks import Block, Figure, Notice, Paragraph, Section, Spec, Table
 from reporting.figures.forest import ForestRow, forest
 from reporting.figures.lines import lines
+from reporting.figures.violin import violin
 from reporting.formatting import count, counted, estimate, listed, number, p_value, percent
 from reporting.studies.common import cohort_table, label, notices, small_multiples
 from scoring.undefined import Result
@@ -63,6 +64,7 @@ def _validation(results: Result) -> list[Block]:
     ]
     return [
         _means(rows),
+        *_transport(rows),
         _matrix(results, "auc", "AUC", f"Higher is better; external values have 95% intervals. {internal}"),
         _matrix(
             results,
@@ -106,6 +108,31 @@ def _means(rows: Sequence[Result]) -> Table:
         "Internal values show how well a shape reproduces in the same setting; external ones, how well "
         "it travels.",
     )
+
+
+def _transport(rows: Sequence[Result]) -> list[Block]:
+    external = [row for row in rows if not _is_internal(row)]
+    lines_of = {(row["development"], row["validation"]): row for row in external if row["shape"] == "linear"}
+
+    def draw(key: str, name: str) -> Spec:
+        gains: dict[str, list[float]] = {}
+        for row in external:
+            if row["shape"] != "linear":
+                linear = lines_of[row["development"], row["validation"]]
+                gains.setdefault(SHAPES[row["shape"]], []).append(row[key] - linear[key])
+        return violin(gains, f"{name}, less that of the linear model", line=0)
+
+    caption = (
+        "Each point is a pair of cohorts. To the {} of the dashed line, the shape travels better than a line."
+    )
+    return [
+        Figure(f"external-{stem}", f"{name} in other cohorts", caption.format(side), partial(draw, key, name))
+        for stem, key, name, side in (
+            ("auc", "auc", "AUC", "right"),
+            ("calibration", "brier_calibration", "Brier calibration", "left"),
+        )
+        if external
+    ]
 
 
 def _matrix(results: Result, key: str, name: str, caption: str) -> Table:

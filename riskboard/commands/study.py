@@ -50,7 +50,7 @@ def recalibration(**options: Any) -> None:
     help="Shape this predictor, not every continuous one. Repeatable.",
 )
 @click.option(
-    "--bootstraps", default=100, type=click.IntRange(1, 10_000), help="Samples for the optimism correction."
+    "--bootstraps", default=200, type=click.IntRange(1, 10_000), help="Samples for the optimism correction."
 )
 def shapes(**options: Any) -> None:
     """Compare six shapes of continuous predictors, within and between cohorts."""

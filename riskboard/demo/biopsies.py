@@ -39,22 +39,22 @@ class Cohort:
     """Low and high grade; the few of unknown grade count as low."""
     volume: tuple[float, float]
     """Median in cm³, and the share of biopsies at which it was measured."""
-    strength: float
+    strengths: tuple[float, float]
     """How strongly PSA and volume act here: referral weakens them."""
 
 
 # fmt: off
 COHORTS = (
     Cohort("SABOR", 722, 900, (2001, 2010), (63.9, 36, 89), (3.3, 0.1, 385),
-           (234, 603), (295, 246), (104, 796), 306, (195, 92), (38, 0.85), 0.8),
+           (234, 603), (295, 246), (104, 796), 306, (195, 92), (38, 0.85), (0.9, 1.1)),
     Cohort("Cleveland Clinic", 2603, 3257, (2000, 2008), (64.0, 50, 75), (5.7, 0.2, 337),
-           (200, 3057), (371, 1679), (412, 2799), 1089, (668, 597), (42, 0.7), 0.6),
+           (200, 3057), (371, 1679), (412, 2799), 1089, (668, 597), (42, 0.7), (0.6, 0.8)),
     Cohort("ProtecT", 7260, 7260, (2001, 2008), (62.6, 50, 72), (4.3, 3.0, 0),
-           (0, 0), (453, 5692), (31, 6878), 0, (1695, 812), (40, 0.0), 1.5),
+           (0, 0), (453, 5692), (31, 6878), 0, (1695, 812), (40, 0.0), (2.2, 0.8)),
     Cohort("Tyrol", 3628, 4788, (1995, 2007), (62.0, 50, 75), (4.0, 0.2, 1519),
-           (363, 4425), (0, 0), (0, 0), 1434, (899, 421), (35, 0.92), 1.1),
+           (363, 4425), (0, 0), (0, 0), 1434, (899, 421), (35, 0.92), (1.3, 1.3)),
     Cohort("Durham VA", 1674, 2195, (1994, 2009), (63.9, 50, 75), (5.0, 0.1, 288),
-           (251, 876), (0, 0), (969, 1114), 550, (539, 434), (41, 0.6), 0.9),
+           (251, 876), (0, 0), (969, 1114), 550, (539, 434), (41, 0.6), (1.0, 1.2)),
 )
 # fmt: on
 
@@ -93,8 +93,8 @@ def _cohort(cohort: Cohort, rng: np.random.Generator) -> pd.DataFrame:
         "african": _factor(rng.standard_normal(men)[man], cohort.african, 0.005),
         "prior_biopsy": _highest(repeat + rng.random(men)[man], cohort.prior_biopsy),
     }
-    log_psa = cohort.strength * np.log2(psa + 0.5)
-    log_volume = cohort.strength * np.log2(volume)
+    log_psa = cohort.strengths[0] * np.log2(psa + 0.5)
+    log_volume = cohort.strengths[1] * np.log2(volume)
     dre, family, african, prior = factors.values()
     low = 0.35 * log_psa - 0.5 * log_volume + 0.02 * age + 0.27 * family + 0.12 * african - 0.45 * prior
     high = 0.95 * log_psa - 0.95 * log_volume + 0.055 * age + 0.25 * family + 0.6 * african - 0.5 * prior
