@@ -2,6 +2,7 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
+from riskboard.api.routes import api
 from riskboard.health import healthz
 
 handler400 = "riskboard.web.errors.bad_request"
@@ -12,6 +13,7 @@ handler500 = "riskboard.web.errors.server_error"
 urlpatterns = [
     path("", include("riskboard.web.urls")),
     path("healthz", healthz, name="healthz"),
+    path("api/v1/", api.urls),
     path("accounts/", include("riskboard.accounts.urls")),
     path("admin/login/", secure_admin_login(admin.site.login)),  # Or it would skip the second factor.
     path("admin/", admin.site.urls),

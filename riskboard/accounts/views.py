@@ -1,14 +1,11 @@
 """A person's own pages: account, tokens, data and deletion; and the first organiser's sign-up."""
 
-from typing import cast
-
 from allauth.account.decorators import reauthentication_required
 from allauth.account.forms import SignupForm
 from django import forms
 from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -16,6 +13,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from challenge.views.lookup import logged_in
 from riskboard.accounts import people
 from riskboard.models import Token
 from scoring.errors import InputError
@@ -25,7 +23,7 @@ TokenForm = forms.modelform_factory(Token, fields=["name"])
 
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
-    registrations = cast(User, request.user).registrations.filter(challenge__is_draft=False)
+    registrations = logged_in(request).registrations.filter(challenge__is_draft=False)
     context = {"registrations": registrations.select_related("challenge", "team")}
     return render(request, "accounts/account.html", context)
 
@@ -33,7 +31,7 @@ def account(request: HttpRequest) -> HttpResponse:
 @login_required
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
-    user = cast(User, request.user)
+    user = logged_in(request)
     form, new_token = TokenForm(request.POST or None, label_suffix=""), None
     if form.is_valid():
         try:
@@ -53,7 +51,7 @@ def tokens(request: HttpRequest) -> HttpResponse:
 @login_required
 @require_POST
 def revoke_token(request: HttpRequest, token: int) -> HttpResponse:
-    if cast(User, request.user).tokens.filter(pk=token).delete()[0]:
+    if logged_in(request).tokens.filter(pk=token).delete()[0]:
         messages.success(request, "The token is revoked.")
     return redirect("tokens")
 
@@ -62,7 +60,7 @@ def revoke_token(request: HttpRequest, token: int) -> HttpResponse:
 @never_cache
 def export(request: HttpRequest) -> HttpResponse:
     return JsonResponse(
-        people.personal_data(cast(User, request.user)),
+        people.personal_data(logged_in(request)),
         json_dumps_params={"indent": 2},
         headers={"Content-Disposition": 'attachment; filename="riskboard-account.json"'},
     )
@@ -73,7 +71,7 @@ def export(request: HttpRequest) -> HttpResponse:
 def delete(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         try:
-            people.delete(cast(User, request.user))
+            people.delete(logged_in(request))
         except InputError as error:
             messages.error(request, str(error))
         else:

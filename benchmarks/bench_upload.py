@@ -1,0 +1,72 @@
+"""From upload to visible score on the embedded default, with 10,000 resamples."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import duration, print_table, verdict
+from tests import simulated
+from tests.live import LiveSite, wait_for, write_bundle
+
+PASSWORD = "a long benchmark password"
+Send = Callable[[Path], None]
+
+
+def through_api(site: LiveSite) -> Iterator[Send]:
+    with site.client(site.add_member("api", "API")) as api:
+
+        def send(file: Path) -> None:
+            sent = api.post(
+                "/api/v1/challenges/trial/phases/open/submissions", files={"file": file.read_bytes()}
+            )
+            place = f"/api/v1/submissions/{sent.raise_for_status().json()['id']}"
+            wait_for(lambda: api.get(place).json()["status"] == "scored", every=0.02)
+
+        yield send
+
+
+def through_command(site: LiveSite) -> Iterator[Send]:
+    account = {"RISKBOARD_URL": site.url, "RISKBOARD_TOKEN": site.add_member("command", "Command")}
+    yield lambda file: site.run("submit", file, "--challenge", "trial", "--phase", "open", **account)
+
+
+def timings(send: Send, folder: Path, patients: int, uploads: int) -> list[float]:
+    taken = []
+    for seed in range(uploads):
+        file = folder / f"entry-{seed}.csv"
+        file.write_bytes(simulated.predictions_file("open", 0.2 + 0.79 * seed / uploads, seed, patients))
+        time.sleep(np.random.default_rng(seed).uniform(0, 0.2))  # Out of step with the worker's polling.
+        start = time.perf_counter()
+        send(file)
+        taken.append(time.perf_counter() - start)
+    return taken
+
+
+def rows() -> Iterator[list[object]]:
+    for patients in (313, 3130):
+        with tempfile.TemporaryDirectory() as folder, LiveSite(folder) as site:
+            site.run(
+                "challenge",
+                "import",
+                write_bundle(site.folder / "bundle", 100, {"open": patients, "final": 313}),
+            )
+            site.serve()
+            for name, door, uploads in (("API", through_api, 40), ("riskboard submit", through_command, 10)):
+                for send in door(site):
+                    median, high = np.percentile(timings(send, site.folder, patients, uploads), [50, 95])
+                    yield [
+                        name,
+                        f"{patients:,}",
+                        uploads,
+                        duration(median),
+                        duration(high),
+                        verdict(high <= 1),
+                    ]
+
+
+if __name__ == "__main__":
+    header = ["Through", "Patients", "Uploads", "Median", "95th percentile", "Within 1 s"]
+    print_table("From upload to visible score", header, rows())
