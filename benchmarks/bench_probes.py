@@ -63,7 +63,7 @@ def vote(team: Team, random: np.random.Generator) -> Iterator[Floats]:
     """Add up random entries, each weighted by how far its shown score is from chance."""
     total = np.zeros(PATIENTS)
     while True:
-        entry = random.permutation(PATIENTS) - (PATIENTS - 1) / 2
+        entry = random.permutation(np.linspace(-1, 1, PATIENTS))
         _, shown = team.upload(entry)
         if shown is not None:
             total = total + (shown - 0.5) * entry

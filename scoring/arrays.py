@@ -1,9 +1,12 @@
 """Checks on arrays that callers hand to the metrics. The compiled kernels check nothing themselves."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scoring.data import Flags, Floats
+from scoring.data import Flags, Floats, Outcomes
 from scoring.errors import InputError
 
 
@@ -61,3 +64,42 @@ def as_models(scores: ArrayLike, rows: int) -> Floats:
             f"The scores must be models × patients, for {rows} patients, but their shape is {table.shape}."
         )
     return table
+
+
+def check_outcomes(outcomes: Outcomes) -> None:
+    """For outcomes that a caller put together without the readers."""
+    for name, column in vars(outcomes).items():
+        if column is not None and (not isinstance(column, np.ndarray) or column.shape != (len(outcomes),)):
+            raise InputError(f"The outcomes' {name} must be a NumPy array with a value for each of the ids.")
+    if outcomes.event.dtype != bool:
+        raise InputError("The outcomes' event must be an array of booleans.")
+
+
+def as_probabilities(values: ArrayLike) -> Floats:
+    numbers = finite(values, "probabilities")
+    # An endpoint's summed probability may pass 1 by a rounding error.
+    if ((numbers < 0) | (numbers > 1 + 1e-9)).any():
+        raise InputError(
+            f"Probabilities lie between 0 and 1, but these run from {numbers.min():g} to {numbers.max():g}."
+        )
+    return np.minimum(numbers, 1)
+
+
+def as_patients(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """A statistic's arguments, checked by their usual names: time, event, score, p, times, thresholds."""
+    found = dict(arguments)
+    if "time" in found:
+        found["time"], found["event"] = as_follow_up(found["time"], found["event"])
+    else:
+        found["event"] = as_both_classes(found["event"])
+    if not (patients := len(found["event"])):
+        raise InputError("There are no patients.")
+    for name in found.keys() & {"p", "thresholds"}:
+        found[name] = as_probabilities(found[name])
+    for name in found.keys() & {"score", "p"}:
+        found[name] = finite(found[name], "scores")
+        if found[name].shape != (patients,):
+            raise InputError(f"There are {patients} patients, but the scores' shape is {found[name].shape}.")
+    if "times" in found:
+        found["times"] = as_times(found["times"])
+    return found

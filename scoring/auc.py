@@ -66,14 +66,13 @@ class TimeAuc:
         return (self._curves(prepared, shuffles) * self._quadrature).sum(axis=2)
 
     def resampled(self, prepared: Ranking, counts: Counts) -> Floats:
-        times = len(self._quadrature)
-        weights, worth, scratch = vectors(self._steps), vectors(times + 1), vectors(2 * (times + 1))
-        values, usable = vectors(len(counts), len(prepared.order)), vectors(len(counts), 1)
-        for block, rows in enumerate(counts):
-            concordance.weigh(
-                rows, self._by_time, self._roles, self._quadrature, scratch, weights, worth, usable[block]
-            )
-            concordance.sweep(rows, *prepared, self._roles, weights, worth, scratch, values[block])
+        blocks, edges = len(counts), len(self._quadrature) + 1
+        weights, worth, scratch = vectors(blocks, self._steps), vectors(blocks, edges), vectors(2 * edges)
+        values, usable = vectors(blocks, len(prepared.order)), vectors(blocks, 1)
+        concordance.weigh(
+            counts, self._by_time, self._roles, self._quadrature, scratch, weights, worth, usable
+        )
+        concordance.sweep(counts, *prepared, self._roles, weights, worth, scratch, values)
         return out_of_lanes(np.where(usable > 0, values, np.nan))
 
     def _curves(self, ranking: Ranking, shuffles: Shuffles) -> Floats:

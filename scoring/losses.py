@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scoring.arrays import finite
+from scoring.arrays import as_probabilities, finite
 from scoring.data import Floats, Ints, Outcomes, Predictions
 from scoring.errors import InputError
 from scoring.kernels.lanes import vectors
@@ -33,15 +33,10 @@ def log_errors(probability: Floats) -> Floats:
 
 
 def _loss_table(loss: Loss, label: Ints, probability: ArrayLike) -> Floats:
-    values = finite(probability, "probabilities")
+    values = as_probabilities(probability)
     if values.ndim not in (1, 2) or len(values) != len(label) or not len(label):
         raise InputError(f"There are {len(label)} outcomes, but the probabilities' shape is {values.shape}.")
-    # An endpoint's summed probability may pass 1 by a rounding error.
-    if values.min() < 0 or values.max() > 1 + 1e-9:
-        raise InputError(
-            f"Probabilities lie between 0 and 1, but these run from {values.min():g} to {values.max():g}."
-        )
-    table = loss(np.minimum(values, 1))
+    table = loss(values)
     if label.min() < 0 or label.max() >= table.shape[1]:
         raise InputError(f"With {table.shape[1]} classes, outcomes must run from 0 to {table.shape[1] - 1}.")
     return table

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scoring.arrays import as_both_classes, as_follow_up, as_models, as_times
+from scoring.arrays import as_both_classes, as_follow_up, as_models, as_times, check_outcomes
 from scoring.auc import TimeAuc
 from scoring.cohort_mean import CohortMean, covers_enough
 from scoring.data import Floats, Outcomes, Predictions
@@ -48,6 +48,7 @@ class Scorer:
         times: Floats | None = None,
     ) -> None:
         """`times`, in the unit of the outcomes, stands in for the settings' months."""
+        check_outcomes(outcomes)
         self.outcomes, self.settings = outcomes, settings
         self.metric = METRICS[settings.metric_name]
         self.is_within_cohorts = False

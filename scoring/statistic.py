@@ -55,7 +55,7 @@ def rank(scores: Floats) -> Ranking:
 
 
 def score_table(models: Sequence[Predictions], rows: int) -> Floats:
-    return np.concatenate([as_models(model.score, rows) for model in models])
+    return np.concatenate([as_models([model.score], rows) for model in models])
 
 
 def into_lanes(table: NDArray[Any]) -> NDArray[Any]:

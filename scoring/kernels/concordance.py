@@ -25,48 +25,50 @@ def weigh(
     worth: Floats,
     usable: Floats,
 ) -> None:
-    """Work out what all models share in one block of resamples, one to a lane.
+    """Work out what all models share in each block of resamples, one resample to a lane.
 
-    weights[step] is 1 / G. worth[k] adds up q(t) / (weighted cases × controls at t) over the first k times.
-    `usable` is 1 if every time has a case and a control, else 0.
+    weights[block, step] is 1 / G. worth[block, k] adds up q(t) / (weighted cases × controls at t) over the
+    first k times. usable[block] is 1 if every time has a case and a control, else 0.
     """
     times = len(quadrature)
     zero = spread(0.0)
-    for index in range(2 * (times + 1)):  # cases at even places, controls at odd ones
-        store(bins, index, zero)
-    rows = zero
-    for row in range(len(roles)):
-        count = load(counts, row)
-        rows += count
-        index = 2 * roles[row, CONTROL_UNTIL] + 1
-        store(bins, index, load(bins, index) + count)
+    for block in range(len(counts)):
+        first_row = block * len(roles)
+        for index in range(2 * (times + 1)):  # cases at even places, controls at odd ones
+            store(bins, index, zero)
+        rows = zero
+        for row in range(len(roles)):
+            count = load(counts, first_row + row)
+            rows += count
+            index = 2 * roles[row, CONTROL_UNTIL] + 1
+            store(bins, index, load(bins, index) + count)
 
-    # Kaplan-Meier's product over a run of censorings telescopes to (at risk after) / (at risk before).
-    at_risk = after_last_event = rows
-    weight = spread(1.0)
-    step = -1
-    for place in range(len(by_time)):
-        row = by_time[place]
-        count = load(counts, row)
-        if roles[row, IS_EVENT]:
-            if roles[row, STEP] != step:
-                step = roles[row, STEP]
-                weight *= ratio(after_last_event, at_risk)
-                store(weights, step, weight)
-            index = 2 * roles[row, CASE_FROM]
-            store(bins, index, load(bins, index) + count * weight)
-            after_last_event = at_risk - count
-        at_risk -= count
+        # Kaplan-Meier's product over a run of censorings telescopes to (at risk after) / (at risk before).
+        at_risk = after_last_event = rows
+        weight = spread(1.0)
+        step = -1
+        for place in range(len(by_time)):
+            row = by_time[place]
+            count = load(counts, first_row + row)
+            if roles[row, IS_EVENT]:
+                if roles[row, STEP] != step:
+                    step = roles[row, STEP]
+                    weight *= ratio(after_last_event, at_risk)
+                    store(weights, block * weights.shape[1] + step, weight)
+                index = 2 * roles[row, CASE_FROM]
+                store(bins, index, load(bins, index) + count * weight)
+                after_last_event = at_risk - count
+            at_risk -= count
 
-    cases, controls, total, has_pairs = zero, rows, zero, spread(1.0)
-    for time in range(times):
-        cases += load(bins, 2 * time)
-        controls -= load(bins, 2 * time + 1)
-        pairs = cases * controls
-        has_pairs *= ratio(pairs, pairs)
-        total += ratio(spread(quadrature[time]), pairs)
-        store(worth, time + 1, total)
-    store(usable, 0, has_pairs)
+        cases, controls, total, has_pairs = zero, rows, zero, spread(1.0)
+        for time in range(times):
+            cases += load(bins, 2 * time)
+            controls -= load(bins, 2 * time + 1)
+            pairs = cases * controls
+            has_pairs *= ratio(pairs, pairs)
+            total += ratio(spread(quadrature[time]), pairs)
+            store(worth, block * (times + 1) + time + 1, total)
+        store(usable, block, has_pairs)
 
 
 @kernel
@@ -80,20 +82,24 @@ def sweep(
     tree: Floats,
     iauc: Floats,
 ) -> None:
-    """Add to the zeroed iauc[model] for one block of resamples, one to a lane.
+    """Add to the zeroed iauc[block, model], one resample to a lane.
 
     A case from time a that outscores a control until time b > a earns worth[b] − worth[a]. A Fenwick tree
     over b holds the controls passed so far, as their number and their summed worth[b], so a case collects
     from all of them at once. Those who outlast the window, often most, are simply counted.
     """
-    times = len(worth) - 1
+    times = worth.shape[1] - 1
     zero = spread(0.0)
-    for model in range(len(order)):
+    # One model's blocks run in a row: they take the same branches, which the processor then learns.
+    for job in range(len(order) * len(counts)):
+        model, block = np.uint64(job // len(counts)), job % len(counts)
+        first_row, first_step, first_time = block * len(roles), block * weights.shape[1], block * (times + 1)
+        result = block * len(order) + job // len(counts)
         for index in range(2 * times):
             store(tree, index, zero)
         total = outlasting = zero
         start = 0
-        while start < order.shape[1]:
+        while start < len(roles):
             end = start + 1
             while tied[model, np.uint64(end - 1)]:
                 end += 1
@@ -104,32 +110,33 @@ def sweep(
                     row = order[model, np.uint64(place)]
                     case_from = roles[row, CASE_FROM]
                     if case_from < times:
-                        number, summed = outlasting, outlasting * load(worth, times)
+                        number, summed = outlasting, outlasting * load(worth, first_time + times)
                         node = times - 1 - case_from
                         while node > 0:
                             number += load(tree, 2 * node)
                             summed += load(tree, 2 * node + 1)
                             node &= node - 1
-                        weight = load(counts, row) * load(weights, roles[row, STEP]) * spread(share)
-                        total += weight * (summed - number * load(worth, case_from))
+                        weight = load(counts, first_row + row) * load(weights, first_step + roles[row, STEP])
+                        earned = summed - number * load(worth, first_time + case_from)
+                        total += weight * earned * spread(share)
                     if place & 255 == 255:  # one long sum would drift into the twelfth decimal
-                        store(iauc, model, load(iauc, model) + total)
+                        store(iauc, result, load(iauc, result) + total)
                         total = zero
                 for place in range(start, start if turn else end):
                     row = order[model, np.uint64(place)]
                     until = roles[row, CONTROL_UNTIL]
-                    number = load(counts, row)
+                    number = load(counts, first_row + row)
                     if until == times:
                         outlasting += number
                     elif until > 0:
-                        summed = number * load(worth, until)
+                        summed = number * load(worth, first_time + until)
                         node = times - until
                         while node < times:
                             store(tree, 2 * node, load(tree, 2 * node) + number)
                             store(tree, 2 * node + 1, load(tree, 2 * node + 1) + summed)
                             node += node & -node
             start = end
-        store(iauc, model, load(iauc, model) + total)
+        store(iauc, result, load(iauc, result) + total)
 
 
 @kernel
@@ -148,8 +155,8 @@ def sweep_times(
     masks[0, k] is 1 in the first k lanes, and masks[1, k] in the others.
     """
     zero = spread(0.0)
-    for shuffle in range(len(shuffles)):
-        for model in range(len(order)):
+    for model in range(len(order)):
+        for shuffle in range(len(shuffles)):
             total = cases = controls = controls_below = zero
             for place in range(order.shape[1]):
                 row = shuffles[shuffle, order[model, place]]

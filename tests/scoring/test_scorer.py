@@ -243,6 +243,12 @@ REFUSED_SETS = {
         Settings(),
         r"no patient has the event before month 8 \(day 244\)\. Try the months 9:",
     ),
+    "events as numbers": (
+        Outcomes(ids(200), EVENT * 1, TIME),
+        Settings(),
+        "event must be an array of booleans",
+    ),
+    "too few ids": (Outcomes(ids(9), EVENT, TIME), Settings(), "a value for each of the ids"),
     "one class": (Outcomes(ids(4), np.ones(4, bool)), KINDS["binary brier"], "one class only: every patient"),
     "cohorts that are the classes": (
         Outcomes(ids(200), EVENT, cohort=names(EVENT)),
