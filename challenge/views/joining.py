@@ -35,15 +35,14 @@ def join(request: HttpRequest, slug: str) -> HttpResponse:
 
 @form_page
 def invitation(request: HttpRequest, code: str) -> HttpResponse:
-    challenge = get_object_or_404(Challenge, invite_code=code, is_draft=False)
+    challenge = get_object_or_404(access.invited_to(code), invite_code=code)
     _remember(request, challenge, challenge.title)
     return _join(request, challenge)
 
 
 @form_page
 def team_invitation(request: HttpRequest, code: str) -> HttpResponse:
-    teams = Team.objects.select_related("challenge").filter(kind=Team.Kind.TEAM, challenge__is_draft=False)
-    team = get_object_or_404(teams, invite_code=code)
+    team = get_object_or_404(Team, challenge__in=access.invited_to(code), invite_code=code)
     _remember(request, team.challenge, f"the team {team.name} in {team.challenge.title}")
     return _join(request, team.challenge, team)
 

@@ -24,7 +24,7 @@ def body_limit(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[Http
             f"An upload can be at most {(ORGANISERS_LIMIT if is_organiser else MAX_BYTES) // 10**6:,} MB."
         )
         if request.path.startswith("/api/"):
-            return JsonResponse({"detail": detail}, status=413)
+            return JsonResponse({"detail": detail, "problems": [detail]}, status=413)
         return error_page(request, 413, detail)
 
     return middleware

@@ -194,3 +194,18 @@ def test_our_own_trouble(cast, monkeypatch, fault, status, words):
         False,
     )
     assert not Submission.objects.exists()
+
+
+def test_a_challenge_in_which_lower_is_better(cast):
+    ids, _, _, event = cohort("open")
+    cast.challenge.scoring |= {"type": "binary", "metric": "brier"}
+    cast.challenge.save()
+    cast.challenge.validation_sets.update(outcomes_hash=storage.store(table("id,outcome", ids, event)))
+    client = browse(cast.owner)
+    assert "from 0 to 1 (not a percentage)" in text(client.get(URL))
+    post_file(browse(cast.rival), table("id,p", ids, [0.5] * len(ids)))
+    response = post_file(client, table("id,p", ids, abs(event - 0.1).round(1)))
+    site.work()
+    page = text(client.get(polled(response)))
+    for words in ("Brier score 0.010", "← lower is better", "1 Owls your team 0.010", "2 Rooks 0.250"):
+        assert words in page
