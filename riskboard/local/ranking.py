@@ -7,23 +7,12 @@ from typing import Any, NamedTuple
 from rich.cells import cell_len
 
 from reporting.formatting import MISSING, bayes_factor, counted, estimate, number, p_value
+from scoring.metrics import METRICS
+from scoring.settings import MetricName
 
 Json = dict[str, Any]
 WIDTH = 100
-METRICS = {
-    "iauc": (
-        "iAUC",
-        "how well the scores separate patients who have had the event from those who have not, averaged over "
-        "the months; 0.5 is chance and 1 is perfect",
-    ),
-    "auc": ("AUC", "the chance that a patient with the outcome scores above one without; 0.5 is chance"),
-    "average_precision": (
-        "Average precision",
-        "the mean share of true cases among those ranked at or above a case",
-    ),
-    "brier": ("Brier score", "the mean squared error of the probabilities; lower is better"),
-    "log_loss": ("Log loss", "the mean surprise at the outcomes, harsh on confident errors; lower is better"),
-}
+BESIDE: tuple[MetricName, ...] = ("auc", "brier")
 
 
 class Field(NamedTuple):
@@ -44,7 +33,7 @@ def ranking_text(results: Json) -> str:
         return cell + gap if fields[place].title == "Model" else gap + cell
 
     table = ["  ".join(padded(cell, place) for place, cell in enumerate(row)) for row in rows]
-    legend = [f"{field.title}: {field.meaning}." for field in fields if field.meaning]
+    legend = [f"{field.title}: {field.meaning}" for field in fields if field.meaning]
     notes = [
         f"{model['name']} ranks patients worse than chance. A higher score must mean a higher risk: were these "
         "survival probabilities, or the probabilities of the other class?"
@@ -75,10 +64,10 @@ def _summary(results: Json) -> str:
 
 def _fields(results: Json) -> list[Field]:
     metric = results["metric"]
-    title, meaning = METRICS[metric]
+    title, meaning = METRICS[metric].label, METRICS[metric].meaning
     several, resampled = len(results["models"]) > 1, results["bootstraps"] > 0
     if results["within_cohorts"]:
-        meaning += ". It is the mean over the cohorts, weighted by size; the other columns ignore cohorts"
+        meaning += " It is the mean over the cohorts, weighted by size; other measures here ignore cohorts."
     fields = [
         Field("Rank", lambda model: str(model["rank"])),
         Field("Model", lambda model: model["name"] + " (reference)" * model["is_reference"]),
@@ -89,43 +78,42 @@ def _fields(results: Json) -> list[Field]:
             Field(
                 "C-index",
                 lambda model: number(model["c_index"]),
-                "the share of comparable pairs in which the patient with the earlier event scores higher",
+                "The share of comparable pairs in which the patient with the earlier event scores higher.",
             ),
             Field(
                 "HR",
                 lambda model: number((model["median_split"] or {}).get("hazard_ratio"), 2),
-                "the hazard ratio of patients above the model's median score against the rest",
+                "The hazard ratio of the model's high-risk half of the patients against its low-risk half.",
             ),
         ]
     else:
-        fields += [_other_metric(name) for name in ("auc", "brier") if name != metric]
+        fields += [_other_metric(name) for name in BESIDE if name != metric]
         fields.append(
             Field(
                 "Slope",
                 lambda model: number(model["calibration_slope"], 2),
-                "the calibration slope; 1 is ideal, and below 1 the probabilities are too extreme",
+                "The calibration slope; 1 is ideal, and below 1 the probabilities are too extreme.",
             )
         )
     return [
         *fields,
         Field(
             "Tie group",
-            lambda model: str(several and model["tie_group"] or MISSING),
-            "models in one group cannot be told from its best on these patients; group 1 is the top",
+            lambda model: str((several and model["tie_group"]) or MISSING),
+            "Models in one group cannot be told from its best on these patients; group 1 is the top.",
         ),
         Field(
             "Bayes factor",
             lambda model: bayes_factor(model["bayes_factor"]),
-            "resamples in which the model beats the reference for each one in which it does not; above 3 counts as better",
+            "The odds, over the resamples, that the model beats the reference; above 3 counts as better.",
         ),
         Field(
             "p",
             lambda model: p_value(model["permutation_p"]),
-            "how often shuffled scores do as well as the model's",
+            "How often shuffled scores do as well as the model's.",
         ),
     ]
 
 
-def _other_metric(name: str) -> Field:
-    title, meaning = METRICS[name]
-    return Field(title, lambda model: number(model[name]), meaning)
+def _other_metric(name: MetricName) -> Field:
+    return Field(METRICS[name].label, lambda model: number(model[name]), METRICS[name].meaning)

@@ -66,7 +66,7 @@ class Column:
             return
 
         def show(at: int) -> str:
-            about = [] if self.ids is None else [f"id {quoted(self.ids[at])}"]
+            about = [] if self.ids is None or not self.ids[at] else [f"id {quoted(self.ids[at])}"]
             about += [quoted(self.cells[at])] if self.cells[at] else []
             return f"row {self.rows[at]}" + (f" ({': '.join(about)})" if about else "")
 

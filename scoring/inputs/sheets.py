@@ -20,10 +20,12 @@ from scoring.inputs.unpacking import Part
 
 SEPARATORS = "\t;|, "
 """In order of preference: commas and spaces also turn up inside cells."""
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp932", "gb18030"]
+"""Offered more code pages, the library takes some tables in UTF-8 or Windows-1252 for one of those."""
 SAMPLE_LINES = 60
 SAMPLE_LETTERS = 1_000_000
 WORKBOOK_SECONDS = 60
-SAVE_AS = "Save the table as CSV or as an Excel workbook."
+SAVE_AS = "Save the table as CSV in UTF-8, or as an Excel workbook."
 OTHER_FORMATS = {
     b"%PDF": "a PDF document",
     b"PAR1": "a Parquet file",
@@ -74,7 +76,9 @@ def read_sheets(part: Part, source: str, expect: Collection[str] = ()) -> list[S
     for magic, kind in OTHER_FORMATS.items():
         if part.data.startswith(magic):
             raise InputError(f"The file is {kind}. {SAVE_AS}", source=source)
-    decoded = charset_normalizer.from_bytes(part.data, preemptive_behaviour=False).best()
+    decoded = charset_normalizer.from_bytes(
+        part.data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
+    ).best()
     if decoded is None:
         raise InputError(f"The file is neither text nor a workbook. {SAVE_AS}", source=source)
     text = (
@@ -153,7 +157,9 @@ def _workbook_sheets(part: Part, source: str) -> list[Sheet]:
         done = subprocess.run(command, input=part.data, capture_output=True, timeout=WORKBOOK_SECONDS)
     except subprocess.TimeoutExpired:
         raise too_large from None
-    if done.returncode == workbook_process.TOO_LARGE or re.search(rb"memory alloc|MemoryError", done.stderr):
+    if done.returncode == workbook_process.TOO_LARGE or re.search(
+        rb"memory alloc|MemoryError|Cell limit", done.stderr
+    ):
         raise too_large
     if done.returncode:
         raise InputError(

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -104,32 +105,37 @@ def read_table(data: bytes, name: str, *, expect: Collection[str] = (), ids: Col
     """
     keys = {name_key(column) for column in expect} - {""}
     found: list[tuple[int, str, Table]] = []
-    errors: list[InputError] = []
+    errors: list[tuple[int, InputError]] = []
     for part in unpack(data, name):
-        try:
+        sheets = []
+        with _noting(errors, 0, part.name, name):
             sheets = read_sheets(part, name, keys)
-        except TooLargeError:
-            raise
-        except InputError as error:
-            errors.append(error)
-            continue
         for sheet in sheets:
-            try:
+            with _noting(errors, sheet.height, sheet.name, name):
                 table = sheet_table(sheet, keys, ids)
-            except TooLargeError as error:
-                raise TooLargeError(*error.problems, source=name) from None
-            except InputError as error:
-                errors.insert(0 if sheet.height > 5 else len(errors), error)
-                continue
-            holds_ids = any(cell in ids for cell in table.cells[:TOP_ROWS].flat)
-            fit = sum(key in table for key in keys) if not ids else holds_ids
-            found.append((fit, sheet.name, table))
-            limits.check_count(sum(table.cells.size for *_, table in found), limits.MAX_CELLS, "cells", name)
-    if errors and not any(fit or len(table.header) > 1 for fit, _, table in found):
-        raise errors[0]
+                holds_ids = any(cell in ids for cell in table.cells[:TOP_ROWS].flat)
+                found.append((holds_ids if ids else sum(key in table for key in keys), sheet.name, table))
+                limits.check_count(
+                    sum(each.cells.size for *_, each in found), limits.MAX_CELLS, "cells", name
+                )
+    if errors:  # notes beside the table may be unreadable; the longest sheet is taken for the table itself
+        height, error = max(errors, key=lambda each: each[0])
+        if not any(fit or len(table) >= height for fit, _, table in found):
+            raise error
     if not found:
         raise InputError("The file holds no table.", source=name)
     return _choose(found) if len(found) + len(errors) > 1 else found[0][2]
+
+
+@contextmanager
+def _noting(errors: list[tuple[int, InputError]], height: int, place: str, source: str) -> Iterator[None]:
+    try:
+        yield
+    except TooLargeError as error:
+        raise TooLargeError(*error.problems, source=source) from None
+    except InputError as error:
+        where = f"In {quoted(place)}: " if place else ""
+        errors.append((height, InputError(*(where + problem for problem in error.problems), source=source)))
 
 
 def _choose(found: list[tuple[int, str, Table]]) -> Table:

@@ -127,11 +127,16 @@ def _check_table(
     sheet: Sheet, table: Table, source: str, set_name: str, outcomes: Outcomes, columns: Columns
 ) -> Iterator[Finding]:
     whose = f"in the hidden set {quoted(set_name)}"
-    linked = 0
+    is_linked = False
     for link in find_links(table, outcomes, columns):
         rows = np.array(list(dict.fromkeys(link.hidden.tolist())))
-        linked = max(linked, len(rows) if link.is_sure else 0)
+        is_linked |= link.is_sure
+        # Where ids are numbers, a column of ages matches some too: only proof counts then, not suspicion.
+        is_likely = link.is_sure or (2 * len(rows) > len(outcomes) and columns.id not in table)
         for fault in check_columns(table, link, outcomes, columns):
+            if not (fault.refuse or is_likely):
+                continue
+            is_linked |= fault.refuse
             advice = (
                 "Remove or withhold it." if fault.refuse else "Was it known at baseline? If not, withhold it."
             )
@@ -139,10 +144,10 @@ def _check_table(
                 advice = f"Remove the rows of {listed(outcomes.ids[rows])}."
             message = f"Column {quoted(fault.column)} {fault.cause} for patients {whose}. {advice}"
             yield _finding(fault.rule, fault.refuse, message, set_name, source, fault.column)
-        if (np.diff(rows) < 0).any() and order_tells(outcomes.take(rows)):
+        if is_likely and (np.diff(rows) < 0).any() and order_tells(outcomes.take(rows)):
             message = f"The order of the rows all but determines the outcomes {whose}. Sort them by id."
             yield _finding("order", False, message, set_name, source)
-    if linked:
+    if is_linked:
         return
     for column in _columns_of_times(table, outcomes, columns):
         message = (

@@ -139,9 +139,7 @@ def _plain_numbers(table: Table, labels: Collection[str]) -> Table:
         if name_key(name) in keys or not re.search("[,−]", "".join(cells[:, place])):
             continue
         if (values := try_numbers(table.column(place))) is not None:
-            cells[:, place] = [
-                "" if value != value else repr(value).removesuffix(".0") for value in values.tolist()
-            ]
+            cells[:, place] = ["" if value != value else repr(value) for value in values.tolist()]
     return replace(table, cells=cells)
 
 
