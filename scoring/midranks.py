@@ -9,8 +9,3 @@ def midranks(score: Floats) -> Floats:
     """Ranks from 1 (lowest) to n; equal scores share the mean of their ranks."""
     _, level, counts = np.unique(score, return_inverse=True, return_counts=True)
     return (np.cumsum(counts) - (counts - 1) / 2)[level]
-
-
-def normalised_ranks(score: Floats) -> Floats:
-    """Midranks / n, in (0, 1]."""
-    return midranks(score) / len(score)
