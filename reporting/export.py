@@ -16,7 +16,9 @@ def figure_spec(figure: Figure) -> Spec:
     spec = figure.draw()
     if figure.stamp:
         stamp = {"text": figure.stamp, "orient": "bottom", "anchor": "end", "fontSize": 10}
-        spec = {"concat": [spec], "title": stamp | {"fontWeight": "normal", "color": GREY, "frame": "bounds"}}
+        # Nested only where it must be: the PDF writer refuses deep groups.
+        spec = {"concat": [spec]} if "title" in spec else spec
+        spec = spec | {"title": stamp | {"fontWeight": "normal", "color": GREY, "frame": "bounds"}}
     return {"$schema": SCHEMA, "config": CONFIG, **_printable(spec)}
 
 

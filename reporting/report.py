@@ -23,7 +23,7 @@ from scoring.progress import Progress, silent
 from scoring.undefined import Result
 
 FORMAT = 1
-"""Of results.json. Published results must open in later releases, so a change of shape needs an upgrade step."""
+"""Of results.json. Published results must open in later releases, so a new shape needs an upgrade step."""
 
 FIGURE_FILES: dict[str, tuple[Callable[[Figure], bytes], str]] = {
     "svg": (figure_svg, "image/svg+xml"),
@@ -44,7 +44,7 @@ def read_results(data: bytes, name: str = "results.json") -> Result:
         results = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"This is not readable JSON ({error}).", source=name) from error
-    if not isinstance(results, dict) or "format" not in results:
+    if not isinstance(results, dict) or not results.keys() >= {"format", "form"}:
         raise InputError("These are not the results of a riskboard report.", source=name)
     if results["format"] != FORMAT:
         raise InputError(
@@ -219,7 +219,21 @@ def write_report(
     """Without `every_figure`, most models' figures are drawn by index.html as they come into view."""
     report = Report(results)
     pages = [replace(page, on_request=False) if every_figure else page for page in report.pages()]
+    _remove_earlier_files(Path(folder))
     write_document(
         folder, report.title, pages, banner=report.banner, subtitle=report.subtitle, progress=progress
     )
     Path(folder, "results.json").write_bytes(results_json(results))
+
+
+def _remove_earlier_files(folder: Path) -> None:
+    """Or an organiser's exact figures could be left among those of a public report. Other files stay."""
+    try:
+        earlier = Report(read_results((folder / "results.json").read_bytes()))
+    except (FileNotFoundError, InputError):
+        return
+    keys = {block.key for page in earlier.pages() for block in page.exhibits()}
+    for pattern in ("figures/*.svg", "figures/*.pdf", "tables/*.csv"):
+        for path in folder.glob(pattern):
+            if path.stem in keys:
+                path.unlink()

@@ -16,15 +16,15 @@ def calibration(
     colours: Sequence[str] = theme.PALETTE,
 ) -> Spec:
     """Each point has `predicted`, `observed` and perhaps `ci`. One that was not estimable is left out."""
-    points = []
+    points: list[Spec] = []
     for name, groups in series.items():
         for group in groups:
             if is_known(group["observed"]):
                 low, high = group.get("ci") or (None, None)
-                point = {"x": group["predicted"], "y": group["observed"], "low": low, "high": high}
+                point: Spec = {"x": group["predicted"], "y": group["observed"], "low": low, "high": high}
                 points.append(point | {"series": name})
     largest = max((max(point["x"], point["y"], point["high"] or 0) for point in points), default=1)
-    top = min(max(math.ceil(largest * 10) / 10, 0.1), 1)
+    top = 1 if largest > 0.7 else max(math.ceil(largest * 10) / 10, 0.1)
     position = {
         "x": theme.axis("x", f"Predicted {what}", domain=(0, top)),
         "y": theme.axis("y", f"Observed {what}", domain=(0, top)),

@@ -64,7 +64,7 @@ def heat_map(data: Mapping[str, Any], clusters: Sequence[str]) -> Spec:
 
 
 def _branches(joins: Sequence[float], length: float) -> list[tuple[float, ...]]:
-    """A dendrogram's segments as (place, height, place, height), from the heights at which neighbours join."""
+    """A dendrogram's segments as (place, height, place, height), from where neighbours join."""
     leaves = len(joins) + 1
     tallest = max(joins, default=0) or 1
     tops = {leaf: ((leaf + 0.5) * length / leaves, 0.0) for leaf in range(leaves)}

@@ -52,6 +52,7 @@ def cells(values: Floats, scale: Scale, width: float, height: float) -> list[Spe
             "title": scale.title,
             "titleLimit": 400,
             "orient": "bottom",
+            "offset": 28,
             "direction": "horizontal",
             "gradientLength": 200,
             "gradientThickness": 10,

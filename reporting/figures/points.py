@@ -23,7 +23,7 @@ def paired_scores(points: Sequence[tuple[str, str, float, float]], x_title: str,
         "x": theme.axis("x", x_title, domain=domain, nice=False),
         "y": theme.axis("y", y_title, domain=domain, nice=False),
     }
-    kinds = theme.colour("kind", sorted({row["kind"] for row in rows}, reverse=True))
+    kinds = theme.colour("kind", sorted({point[1] for point in points}, reverse=True))
     named = rows if len(rows) <= MOST_NAMED else []
     layers = [
         theme.diagonal(*domain),

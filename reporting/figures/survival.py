@@ -1,6 +1,7 @@
 """Curves over follow-up, with counts of patients beneath the axis."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from reporting.figures.lines import lines
 from reporting.formatting import patients
 
 WIDTH = 360
+WIDE = 840
 HEIGHT = 260
 TIME = "Time (months)"
 
@@ -22,6 +24,9 @@ def kaplan_meier(
     notes: Sequence[str] = (),
 ) -> Spec:
     """`months` are the axis's ticks, at which each curve gives its numbers at risk."""
+    longest = max(curve["steps"]["month"][-1] for curve in curves.values())
+    if longest < months[-1] / 2:  # the public form's curves stop early
+        months = months[: max(bisect_left(months, longest), 1) + 1]
     steps = [{"series": name, **curve["steps"]} for name, curve in curves.items()]
     censored = [
         {"series": name, **curve["censored"]} for name, curve in curves.items() if "censored" in curve
@@ -50,12 +55,10 @@ def kaplan_meier(
         theme.flattened(bands, *fields),
         theme.flattened(theme.layer("line", steps, position, interpolate="step-after"), *fields),
         theme.flattened(marks, "month", "survival"),
-        theme.texts(
-            [(8, HEIGHT - 10 - 14 * up, note) for up, note in enumerate(reversed(notes))], align="left"
-        ),
+        _notes(notes, steps, months[-1]),
         *_counts(
             "Number at risk",
-            {name: curve["at_risk"] for name, curve in curves.items()},
+            {name: curve["at_risk"][: len(months)] for name, curve in curves.items()},
             months,
             (0, months[-1]),
         ),
@@ -63,11 +66,29 @@ def kaplan_meier(
     return theme.plot(layers, WIDTH, HEIGHT)
 
 
+def _notes(notes: Sequence[str], steps: Sequence[Spec], last_month: int) -> Spec:
+    """At the top right, unless a curve stays up there."""
+    late = [
+        survival
+        for curve in steps
+        for month, survival in zip(curve["month"], curve["survival"], strict=True)
+        if month > 0.55 * last_month
+    ]
+    if max(late, default=0) < 0.78:
+        return theme.texts([(WIDTH, 6 + 14 * at, note) for at, note in enumerate(notes)], align="right")
+    return theme.texts(
+        [(8, HEIGHT - 10 - 14 * up, note) for up, note in enumerate(reversed(notes))], align="left"
+    )
+
+
 def auc_by_month(
     series: Mapping[str, Sequence[float | None]],
     months: Sequence[int],
     counts: Mapping[str, Sequence[int | None]],
+    *,
+    wide: bool = False,
 ) -> Spec:
+    width = WIDE if wide else WIDTH
     known = [value for values in series.values() for value in values if value is not None]
     lowest = min(math.floor(min(known, default=0.5) * 10) / 10, 0.5)
     span = (months[0], months[-1]) if len(months) > 1 else (months[0] - 1, months[0] + 1)
@@ -82,11 +103,11 @@ def auc_by_month(
         x_domain=span,
         y_domain=(lowest, 1),
         points=len(months) <= 40,
-        line=0.5,
+        line=0.5 if lowest < 0.5 else None,
         x_ticks=ticks,
     )
     rows = {name: [values[at] for at in shown] for name, values in counts.items()}
-    return theme.plot([*spec["layer"], *_counts("Number of patients", rows, ticks, span)], WIDTH, HEIGHT)
+    return theme.plot([*spec["layer"], *_counts("Patient counts", rows, ticks, span, width)], width, HEIGHT)
 
 
 def tick_step(months: float) -> int:
@@ -95,14 +116,18 @@ def tick_step(months: float) -> int:
 
 
 def _counts(
-    heading: str, rows: Mapping[str, Sequence[int | None]], months: Sequence[int], span: tuple[int, int]
+    heading: str,
+    rows: Mapping[str, Sequence[int | None]],
+    months: Sequence[int],
+    span: tuple[int, int],
+    width: int = WIDTH,
 ) -> list[Spec]:
     top = HEIGHT + 54
     cells, labels = [], []
     for row, (name, counts) in enumerate(rows.items(), 1):
         labels.append((-22.0, top + 15 * row, name))
         for month, value in zip(months, counts, strict=True):
-            cells.append((WIDTH * (month - span[0]) / (span[1] - span[0]), top + 15 * row, patients(value)))
+            cells.append((width * (month - span[0]) / (span[1] - span[0]), top + 15 * row, patients(value)))
     return [
         theme.texts([(-22, top, heading)], align="right", fontWeight="bold"),
         theme.texts(labels, align="right", limit=120),

@@ -133,12 +133,15 @@ def plot(layers: Iterable[Spec], width: float = WIDTH, height: float = HEIGHT) -
     return {"width": width, "height": height, "layer": [part for part in layers if part["data"]["values"]]}
 
 
-def panels(titled: Sequence[tuple[str, Spec]], columns: int = 2) -> Spec:
-    """Lettered panels, each with its own scales and legend."""
+def panels(titled: Sequence[tuple[str, Spec]], columns: int = 2, *, wide_first: bool = False) -> Spec:
+    """Lettered panels, each with its own scales and legend. A wide first one has a row to itself."""
     if len(titled) == 1:
         return titled[0][1] | {"title": titled[0][0]}
     lettered = [
         spec | {"title": f"{chr(65 + at % 26)}\u2003{title}"} for at, (title, spec) in enumerate(titled)
     ]
     own = dict.fromkeys(("color", "fill", "strokeDash", "shape"), "independent")
-    return {"concat": lettered, "columns": columns, "spacing": 28, "resolve": {"scale": own}}
+    layout = {"spacing": 28, "resolve": {"scale": own}}
+    if wide_first:
+        return {"vconcat": [lettered[0], {"hconcat": lettered[1:], **layout}], **layout}
+    return {"concat": lettered, "columns": columns, **layout}

@@ -58,11 +58,22 @@ def performance(view: View, key: str, models: Sequence[Result]) -> Iterator[Bloc
     model = models[0]
     drawn = [other for other in models if other["curves"]]
     if drawn:
-        caption = "(A) True against false positives as the threshold falls. (B) The share of flagged patients who have the outcome, against the share of them found; the dashed line is the prevalence."
+        caption = (
+            "(A) True against false positives as the threshold falls. (B) The share of flagged patients "
+            "who have the outcome, against the share of them found; the dashed line is the prevalence."
+        )
         if any(other["calibration"] for other in drawn):
-            caption += " (C) Observed against predicted risk by decile, with 95% intervals. (D) Net benefit: true positives per patient, less false ones weighted by the odds of the threshold; the highest curve is the best policy."
+            caption += (
+                " (C) Observed against predicted risk by group, with 95% intervals. (D) Net benefit: true "
+                "positives per patient, less false ones weighted by the odds of the threshold; the highest "
+                "curve is the best policy."
+            )
         if view.public:
-            caption += " Curves have one point a decile of risk, and deciles are merged until each has ten patients and both outcomes."
+            caption += (
+                " Curves have at most ten points, and deciles are merged until each has ten "
+                "patients with the outcome and ten without; their events are rounded to five or ten, so the "
+                "curves are approximate."
+            )
         yield Figure(
             f"{key}-performance",
             "Discrimination, calibration and net benefit",
@@ -90,7 +101,8 @@ def performance(view: View, key: str, models: Sequence[Result]) -> Iterator[Bloc
             f"Calibration of {model['name']}",
             header,
             rows,
-            "In a well-calibrated model the two risks agree in every group.",
+            "In a well-calibrated model the two risks agree in every group."
+            + " Observed risks come from counts rounded to five or ten." * view.public,
         )
     if "classes" in model:
         classes = [

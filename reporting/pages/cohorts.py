@@ -97,7 +97,10 @@ def _components(found: Result) -> Iterator[Block]:
     if missing := [title.lower() for key, title in COMPONENTS.items() if key not in drawn]:
         yield Notice(f"There is too little data for principal components of {listed(missing)}.")
     if drawn:
-        caption = "Large dots are the cohorts' centres, and each ellipse would hold 95% of a normally distributed cohort. Cohorts that overlap have a like mix of patients."
+        caption = (
+            "Large dots are the cohorts' centres, and each ellipse would hold 95% of a normally "
+            "distributed cohort. Cohorts that overlap have a like mix of patients."
+        )
         if any("points" in cohort for data in drawn.values() for cohort in data["cohorts"].values()):
             caption += " Small dots are patients" + (
                 ", sampled in large cohorts." if any(data["sampled"] for data in drawn.values()) else "."

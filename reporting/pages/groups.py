@@ -34,7 +34,8 @@ def curves_caption(view: View) -> str:
         return "Bars are 95% Wilson intervals."
     if view.public:
         return (
-            "Kaplan-Meier curves are read off once a month and end where fewer than ten patients are at risk; "
+            "Kaplan-Meier curves are read off once a month and end where fewer than ten patients are "
+            "at risk; "
             "numbers at risk are rounded to five."
         )
     return "Curves are Kaplan-Meier estimates; ticks mark censoring, and any shading is the 95% band."
@@ -68,7 +69,10 @@ def groups_table(view: View, key: str, title: str, groups: Mapping[str, Result],
             "2-year survival",
             "Median follow-up, months (quartiles)",
         ]
-        caption = "Median survival is the time by which half have had the event. NR: not reached. A dash: too few were followed for so long."
+        caption = (
+            "Median survival is the time by which half have had the event. NR: not reached. A dash: too "
+            "few were followed for so long."
+        )
     else:
         header += ["Event rate (95% CI)"]
         caption = "The event rate is the share of the group with the outcome."

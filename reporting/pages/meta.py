@@ -56,7 +56,10 @@ def _clusters(view: View) -> Iterator[Block]:
     yield from reasons(clusters)
     yield from withheld_notices(groups)
     if view.data["heat_map"]["percentiles"]:
-        caption = "Each row is a model, and the dendrograms join like patients and like models (Euclidean distance, average linkage)."
+        caption = (
+            "Each row is a model, and the dendrograms join like patients and like models (Euclidean "
+            "distance, average linkage)."
+        )
         if shown(groups):
             caption = f"(A) {caption} (B) What happened to each group. {curves_caption(view)}"
         yield Figure(
@@ -82,7 +85,10 @@ def _agreement(view: View) -> Iterator[Block]:
         yield Notice("Agreement needs at least two models.")
         return
     values = np.array(view.data["agreement"], dtype=float)
-    caption = "At 1, two models put the patients in the same order; at 0, their orders are unrelated. Models are in the order of the dendrogram."
+    caption = (
+        "At 1, two models put the patients in the same order; at 0, their orders are unrelated. Models are "
+        "in the order of the dendrogram."
+    )
     between = values[np.triu_indices(len(values), 1)]
     if np.isfinite(between).any():
         caption += f" The median is {number(float(np.nanmedian(between)), 2)}."
@@ -106,10 +112,16 @@ def _ensemble(view: View) -> Iterator[Block]:
         yield Notice("An ensemble needs entries from at least two teams.")
         return
     averaged = "normalised ranks" if ensemble["method"] == "ranks" else "probabilities"
-    text = f"The mean of the {averaged} from {len(ensemble['members']):,} teams has {view.metric} {estimate(ensemble['score'], ensemble['ci'])}."
+    text = (
+        f"The mean of the {averaged} from {len(ensemble['members']):,} teams has {view.metric} "
+        f"{estimate(ensemble['score'], ensemble['ci'])}."
+    )
     if ensemble["bayes_factor"]:
         gap = estimate(ensemble["difference"]["value"], ensemble["difference"]["ci"])
-        text += f" Its difference from the leader is {gap}, and its Bayes factor over the leader {bayes_factor(ensemble['bayes_factor'])}."
+        text += (
+            f" Its difference from the leader is {gap}, and its Bayes factor over the leader "
+            f"{bayes_factor(ensemble['bayes_factor'])}."
+        )
     yield Paragraph(text)
     growth = ensemble["growth"]
     yield Figure(

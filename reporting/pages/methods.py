@@ -8,13 +8,17 @@ from reporting.pages.view import View
 from scoring.data import DAYS_PER_MONTH
 
 PUBLIC = (
-    "This is the public form of the report, coarsened so that it does not show any patient's outcome. It has no "
-    "ids. Curves are on a monthly grid or by decile, the heat map is binned by five patients, groups of fewer "
-    "than ten patients or with one outcome are withheld, and figures are rounded. Every test and interval was "
+    "This is the public form of the report, coarsened so that it does not show any patient's outcome. "
+    "It has no "
+    "ids. Curves are on a monthly grid or by groups of risk, the heat map is binned by five patients, groups "
+    "of fewer "
+    "than ten patients or with one outcome are withheld, and figures are rounded. Every test and "
+    "interval was "
     "computed from the exact data."
 )
 ORGANISER = (
-    "This is the organiser's form of the report. Patients' outcomes can be worked out from it, so share it only "
+    "This is the organiser's form of the report. Patients' outcomes can be worked out from it, so "
+    "share it only "
     "with those who may see them."
 )
 
@@ -24,7 +28,8 @@ def methods_page(view: View, further: Sequence[View]) -> Page:
     paragraphs = [" ".join(_scoring(view)), " ".join(_comparing(view)), " ".join(_describing(view))]
     for other in further:
         paragraphs.append(
-            f"Further validation{' on ' * bool(other.data['name'])}{other.data['name']} followed the same methods. {next(_scoring(other))}"
+            f"Further validation{' on ' * bool(other.data['name'])}{other.data['name']} followed the "
+            f"same methods. {next(_scoring(other))}"
         )
     paragraphs.append(f"The analysis used riskboard {data['software']}.")
     sources = [[source["role"], source["file"], source["sha256"]] for source in data.get("sources", ())]
@@ -55,15 +60,21 @@ def _scoring(view: View) -> Iterator[str]:
         yield f"{opening} integrated time-dependent area under the ROC curve (iAUC) {window}."
         yield (
             f"The cumulative/dynamic AUC was estimated at each month ({DAYS_PER_MONTH} days) with inverse "
-            "probability of censoring weights from the Kaplan-Meier estimator, interpolated linearly, integrated "
+            "probability of censoring weights from the Kaplan-Meier estimator, interpolated linearly, "
+            "integrated "
             "by Simpson's rule and divided by the length of the window."
         )
     else:
         yield f"{opening} {'area under the ROC curve (AUC)' if data['metric'] == 'auc' else view.metric}."
     if data["type"] == "categories":
-        yield f"The classes were {listed(data['classes'], 99)}; the endpoint was {' or '.join(data['endpoint'])}, scored on its predicted probability."
+        yield (
+            f"The classes were {listed(data['classes'], 99)}; the endpoint was "
+            f"{' or '.join(data['endpoint'])}, scored on its predicted probability."
+        )
     if data["within_cohorts"]:
-        yield "The score was computed within each cohort and averaged with weights proportional to cohort size."
+        yield (
+            "The score was computed within each cohort and averaged with weights proportional to cohort size."
+        )
 
 
 def _comparing(view: View) -> Iterator[str]:
@@ -71,38 +82,53 @@ def _comparing(view: View) -> Iterator[str]:
     within = " within cohorts" if "cohorts" in view.leader else ""
     if data["bootstraps"]:
         seed = f" (seed {data['seed']})" if "seed" in data else ""
-        yield f"Intervals are the 2.5th and 97.5th percentiles over {data['bootstraps']:,} bootstrap resamples of patients{within}{seed}, the same for every model."
+        yield (
+            f"Intervals are the 2.5th and 97.5th percentiles over {data['bootstraps']:,} bootstrap "
+            f"resamples of patients{within}{seed}, the same for every model."
+        )
         if dropped := data["bootstraps"] - data["usable_bootstraps"]:
             yield f"Of these, {dropped:,} lacked a case or a control and were dropped."
         if len(view.models) > 1:
             yield (
-                "The Bayes factor of one model over another is the number of resamples in which it scored better, "
-                "divided by the number in which it scored worse, with ties shared equally; above 3 counted as ahead. "
+                "The Bayes factor of one model over another is the number of resamples in which it "
+                "scored better, "
+                "divided by the number in which it scored worse, with ties shared equally; above 3 "
+                "counted as ahead. "
                 "The leader and the models that it was not ahead of form the first tie group, and so on down."
             )
         if view.reference and len(view.ranked) > 2:
             yield "Intervals of the differences from the reference model are simultaneous across models."
     if data["permutations"]:
-        yield f"Each model was tested against chance by shuffling its scores among patients{within} {data['permutations']:,} times."
+        yield (
+            f"Each model was tested against chance by shuffling its scores among patients{within} "
+            f"{data['permutations']:,} times."
+        )
 
 
 def _describing(view: View) -> Iterator[str]:
     if view.survival:
         yield (
-            "Patients were split at each model's median score, and the halves compared by Kaplan-Meier curves with "
-            "log-log bands, the log-rank test and a Cox hazard ratio (Efron ties, Wald interval). Follow-up was "
+            "Patients were split at each model's median score, and the halves compared by Kaplan-Meier "
+            "curves with "
+            "log-log bands, the log-rank test and a Cox hazard ratio (Efron ties, Wald interval). "
+            "Follow-up was "
             "estimated by the reverse Kaplan-Meier method."
         )
     elif any(model["calibration"] for model in view.models):
         yield (
-            "Calibration was assessed by its intercept and slope and by the Hosmer-Lemeshow test over deciles of "
+            "Calibration was assessed by its intercept and slope and by the Hosmer-Lemeshow test over "
+            "deciles of "
             "risk, with as many degrees of freedom as groups; clinical use by net benefit."
         )
     if "cohorts" in view.leader:
-        yield "Cohorts' AUCs were pooled on the logit scale by random-effects meta-analysis (REML, Hartung-Knapp interval)."
+        yield (
+            "Cohorts' AUCs were pooled on the logit scale by random-effects meta-analysis (REML, "
+            "Hartung-Knapp interval)."
+        )
     clusters = view.data["clusters"]
     sample = f"a seeded random sample of {clusters['n']:,} patients" if clusters["sampled"] else "patients"
     yield (
-        f"Each model's scores were turned into normalised ranks, on which {sample} were clustered by Euclidean "
+        f"Each model's scores were turned into normalised ranks, on which {sample} were clustered by "
+        "Euclidean "
         f"distance and average linkage into {counted(len(clusters['groups']), 'group')}."
     )

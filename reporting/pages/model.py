@@ -26,7 +26,7 @@ def with_reference(view: View, model: Result) -> list[Result]:
 def model_page(view: View, model: Result) -> Page:
     key, models = view.key(model), with_reference(view, model)
     sections = [
-        Section("", [*_notices(model), _statistics(view, key, models, _standing(view, model))]),
+        Section("", [*_notices(model), _statistics(view, key, models)]),
         Section("Performance", performance(view, key, models)),
         *model_strata(view, key, model),
         Section("Method", list(_method(model))),
@@ -49,7 +49,7 @@ def compare_page(view: View, key: str, first: Result, second: Result) -> Page:
             Paragraph(BAYES_FACTOR),
         ]
     sections = [
-        Section("", [*opening, _statistics(view, key, [first, second], [])]),
+        Section("", [*opening, _statistics(view, key, [first, second])]),
         Section("Performance", performance(view, key, [first, second])),
         Section("Each in full", [view.link(first), view.link(second)]),
     ]
@@ -71,13 +71,17 @@ def _notices(model: Result) -> Iterator[Notice]:
 
 
 def _standing(view: View, model: Result) -> list[tuple[str, Shown, str]]:
-    rows = [
+    return [
         (
             "Rank",
             rank_with_interval(model),
             f"Among {len(view.ranked):,}, with its range over 95% of resamples.",
         ),
-        ("Difference from reference", against_reference(model), f"In {view.metric}, on the same resamples."),
+        (
+            "Difference from reference",
+            against_reference(model),
+            f"In {view.metric}. For ranked models, all these intervals hold at once.",
+        ),
         (
             "Bayes factor over reference",
             bayes_factor(model["bayes_factor"]),
@@ -90,12 +94,9 @@ def _standing(view: View, model: Result) -> list[tuple[str, Shown, str]]:
         ),
         ("Leaderboard score", number(model["leaderboard_score"]), "Its score before the final phase."),
     ]
-    return [row for row in rows if row[1] != MISSING]
 
 
-def _statistics(
-    view: View, key: str, models: Sequence[Result], standing: list[tuple[str, Shown, str]]
-) -> Table:
+def _statistics(view: View, key: str, models: Sequence[Result]) -> Table:
     values: dict[str, list[str]] = {}
     meanings = {}
     for column, model in enumerate(models):
@@ -108,7 +109,7 @@ def _statistics(
                     "Includes credit for telling cohorts apart.",
                 )
             )
-        rows += standing if column == 0 else []
+        rows += _standing(view, model)
         rows.append(
             (
                 "Randomisation p",

@@ -79,12 +79,13 @@ def _summary(view: View) -> str:
     if view.leader["tie_group"]:
         level = [model["name"] for model in models[1:] if model["tie_group"] == 1 and model["rank"] > 1]
         if level:
-            text += f" The other top performers, which the leader is not ahead of, are {listed(level)}."
+            text += f" Level with the leader (Bayes factor of 3 or less): {listed(level)}."
         elif len(first) == 1:
             text += " It is ahead of every other model (Bayes factor above 3)."
     if view.reference and data["beat_reference"] is not None and data["teams"]:
         text += (
-            f" {data['beat_reference']:,} of {counted(data['teams'], 'team')} beat the reference model "
+            f" In all, {data['beat_reference']:,} of {counted(data['teams'], 'team')} beat the "
+            "reference model "
             f"({view.metric} {number(view.reference['score'])}) with a Bayes factor above 3."
         )
     return text
@@ -142,7 +143,9 @@ def _table(view: View, key: str, title: str, models: list[Result]) -> Table:
     }
     shown = {title: cells for title, cells in columns.items() if any(cell != MISSING for cell in cells)}
     notes = {
-        "Tie group": "Brackets hold 95% intervals. Tie group 1 is the leader and every model that it is not ahead of.",
+        "Tie group": (
+            "Brackets hold 95% intervals. Tie group 1 is the leader and every model that it is not ahead of."
+        ),
         "Difference from reference": "Intervals against the reference hold for all ranked models at once."
         * (key == "ranking"),
         "Leader minus model": BAYES_FACTOR,

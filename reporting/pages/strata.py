@@ -14,7 +14,8 @@ from scoring.undefined import Result
 
 MOST_VIOLINS = 15
 POOLING = (
-    "The pooled value is a random-effects mean (REML, Hartung-Knapp interval), and the prediction interval is "
+    "The pooled value is a random-effects mean (REML, Hartung-Knapp interval), and the prediction "
+    "interval is "
     "where a new cohort is expected. I² is the share of the variation that is more than chance."
 )
 
@@ -75,7 +76,10 @@ def _strata_table(
 def _by_cohort(view: View, key: str, model: Result) -> Iterator[Block]:
     metric = view.stratum_metric
     if any(cohort[metric] is not None for cohort in model["cohorts"].values()):
-        caption = f"(A) Each cohort with its 95% interval.{_window(view, 'cohort_months')} {POOLING} (B) Their spread: the box spans the quartiles."
+        caption = (
+            f"(A) Each cohort with its 95% interval.{_window(view, 'cohort_months')} {POOLING} (B) Their "
+            "spread: the box spans the quartiles."
+        )
         yield Figure(
             f"{key}-by-cohort",
             f"{_name(view)} of {model['name']} by cohort",
@@ -98,7 +102,10 @@ def _forest(view: View, model: Result) -> Spec:
         rows.append(ForestRow("Pooled", pooled[metric], pooled["ci"], "pooled"))
         if pooled["prediction_interval"]:
             rows.append(ForestRow("Prediction interval", None, pooled["prediction_interval"], "range"))
-        heterogeneity = f"I² {percent(pooled['i2'])}; τ² {number(pooled['tau2'])}; Q {number(pooled['q'], 1)}, {p_phrase(pooled['q_p'])}"
+        heterogeneity = (
+            f"I² {percent(pooled['i2'])}; τ² {number(pooled['tau2'])}; Q {number(pooled['q'], 1)}, "
+            f"{p_phrase(pooled['q_p'])}"
+        )
         rows.append(ForestRow("Heterogeneity", None, note=heterogeneity))
     estimates = forest(rows, _name(view), line=pooled[metric] if pooled else None)
     return theme.panels([("By cohort", estimates), ("Spread", spread)], columns=1)
@@ -106,7 +113,10 @@ def _forest(view: View, model: Result) -> Spec:
 
 def _by_year(view: View, key: str, model: Result) -> Iterator[Block]:
     if any(year[view.stratum_metric] is not None for year in model["years"]):
-        caption = f"A drift over the years suggests that the model needs updating. Merged years are drawn at their middle.{_window(view, 'year_months')}"
+        caption = (
+            "A drift over the years suggests that the model needs updating. Merged years are drawn at "
+            f"their middle.{_window(view, 'year_months')}"
+        )
         yield Figure(f"{key}-by-year", f"{model['name']} by year", caption, partial(_years, view, model))
     named = any(year["cohort"] is not None for year in model["years"])
     strata = [([year["cohort"] or "All cohorts"] * named + [year["years"]], year) for year in model["years"]]
@@ -158,7 +168,10 @@ def _all_cohorts(view: View, key: str) -> Iterator[Block]:
         return
     drawn = [model for at, model in enumerate(view.ranked) if at < MOST_VIOLINS or model["is_reference"]]
     values = {view.label(model): [cohort[metric] for cohort in model["cohorts"].values()] for model in drawn}
-    caption = f"Each point is a cohort, and each box spans the quartiles. A narrow shape means that the model travels well.{_window(view, 'cohort_months')}"
+    caption = (
+        "Each point is a cohort, and each box spans the quartiles. A narrow shape means that the model "
+        f"travels well.{_window(view, 'cohort_months')}"
+    )
     if len(drawn) < len(view.ranked):
         caption += f" Models below the first {MOST_VIOLINS} are drawn on their own pages."
     yield Figure(f"{key}-cohorts", f"{name} across cohorts", caption, partial(violin, values, name))
@@ -210,6 +223,9 @@ def _all_years(view: View, key: str) -> Iterator[Block]:
         spread = model["year_spread"]
         cells = [_range(spread[view.stratum_metric]), _range(spread.get("hosmer_lemeshow"), 1)]
         rows.append([view.link(model), *cells[: len(header) - 1]])
-    caption = "Over every year of every cohort that could be scored. Sparse first and last years are merged with their neighbours."
+    caption = (
+        "Over every year of every cohort that could be scored. Sparse first and last years are merged with "
+        "their neighbours."
+    )
     yield Table(f"{key}-years", "Range over the years", header, rows, caption)
     yield from _by_year(view, key, view.leader)

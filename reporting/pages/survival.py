@@ -76,13 +76,19 @@ def _halves(split: Result) -> dict[str, Result]:
 def performance(view: View, key: str, models: Sequence[Result]) -> Iterator[Block]:
     """The first model's blocks, with any second one drawn beside it."""
     drawn = [model for model in models if model["median_split"] and shown(_halves(model["median_split"]))]
-    caption = "The AUC at each month is the chance that a patient who has had the event by then (a case) was given a higher risk than one who has not (a control)."
+    caption = (
+        "The AUC at each month is the chance that a patient who has had the event by then (a case) was "
+        "given a higher risk than one who has not (a control)."
+    )
     if view.data["within_cohorts"]:
         caption += " It takes all cohorts together."
     if view.public:
         caption += " It is rounded to two decimals, and left out where there are fewer than ten of either."
     if drawn:
-        caption = f"(A) {caption} ({', '.join('BC'[: len(drawn)])}) Patients split at the model's median score. {curves_caption(view)} HR: hazard ratio, with its 95% interval."
+        caption = (
+            f"(A) {caption} ({', '.join('BC'[: len(drawn)])}) Patients split at the model's median score. "
+            f"{curves_caption(view)} HR: hazard ratio, with its 95% interval."
+        )
     yield Figure(
         f"{key}-performance", "Discrimination over time", caption, partial(_performance, view, models, drawn)
     )
@@ -90,7 +96,7 @@ def performance(view: View, key: str, models: Sequence[Result]) -> Iterator[Bloc
     yield from reasons(
         model,
         model["median_split"],
-        keys=("median_split", "hazard_ratio", "logrank_p", "c_index", "time_rmse"),
+        keys=("median_split", "hazard_ratio", "logrank_p", "c_index"),
     )
     if split := model["median_split"]:
         yield from withheld_notices(_halves(split))
@@ -123,12 +129,13 @@ def by_month(view: View, key: str, models: Sequence[Result]) -> Table:
 def _performance(view: View, models: Sequence[Result], split_models: Sequence[Result]) -> Spec:
     series = {f"{view.label(model)}, iAUC {number(model['overall'])}": model["auc"] for model in models}
     counts = {"Cases": view.data["cases"], "Controls": view.data["controls"]}
-    panels = [("Time-dependent AUC", auc_by_month(series, view.data["month_grid"], counts))]
+    wide = len(split_models) == 2
+    panels = [("Time-dependent AUC", auc_by_month(series, view.data["month_grid"], counts, wide=wide))]
     for model in split_models:
         split = model["median_split"]
         notes = [f"HR {_hazard_ratio(split)}", significance(view, split)]
         panels.append((view.label(model), groups_figure(view, _halves(split), view.data["time_axis"], notes)))
-    return theme.panels(panels)
+    return theme.panels(panels, wide_first=wide)
 
 
 def _calibration(key: str, model: Result) -> Iterator[Block]:
@@ -144,7 +151,8 @@ def _calibration(key: str, model: Result) -> Iterator[Block]:
         yield Figure(
             f"{key}-calibration",
             f"Calibration of {model['name']}",
-            "Patients in up to seven equal groups by predicted survival, against the Kaplan-Meier estimate with its 95% interval. Points on the dashed line were predicted exactly.",
+            "Patients in up to seven equal groups by predicted survival, against the Kaplan-Meier "
+            "estimate with its 95% interval. Points on the dashed line were predicted exactly.",
             lambda: theme.panels(
                 [
                     (f"At {month} months", calibration({"": groups}, what="survival"))
@@ -155,5 +163,6 @@ def _calibration(key: str, model: Result) -> Iterator[Block]:
     for month, groups in model["calibration"].items():
         for notice in reasons(*groups, keys=("observed",)):
             yield Notice(
-                f"Calibration at {month} months lacks {'some points' if month in months else 'every point'}. {notice.text}"
+                f"Calibration at {month} months lacks "
+                f"{'some points' if month in months else 'every point'}. {notice.text}"
             )

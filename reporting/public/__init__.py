@@ -1,4 +1,4 @@
-"""The public form of the results: built by allow-list, and coarsened so that it shows no patient's outcome."""
+"""The public form of the results: built by allow-list, and coarsened to hide patients' outcomes."""
 
 from collections import Counter
 from itertools import pairwise

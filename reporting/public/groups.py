@@ -8,8 +8,10 @@ from reporting.public.rules import CHI2, ROUGH, P, about, keep, same, size, whol
 from scoring.undefined import Result
 
 WITHHELD = (
-    "withheld from the public report, so that no patient's outcome can be worked out. A group is shown only if it "
-    "has at least ten patients, with and without the event, and subtraction would not give away one that has not."
+    "withheld from the public report, so that no patient's outcome can be worked out. A group is shown "
+    "only if it "
+    "has at least ten patients, with and without the event, and subtraction would not give away one "
+    "that has not."
 )
 GROUP = {
     "n": same,

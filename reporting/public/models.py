@@ -3,9 +3,10 @@
 import numpy as np
 
 from reporting.formatting import SMALLEST_GROUP, listed
-from reporting.public.groups import is_safe, public_groups, to_withhold
+from reporting.public.groups import public_groups, to_withhold
 from reporting.public.rules import (
     CHI2,
+    COUNT_STEP,
     FACTOR,
     ROUGH,
     SCORE,
@@ -23,10 +24,12 @@ from scoring.intervals import wilson_interval
 from scoring.undefined import Result, leave_undefined
 
 FEWEST_POINTS = 3
+PATIENTS_PER_COUNT = 4
+"""Each published count of events is an equation in the outcomes, so patients should far outnumber them."""
 TOO_FEW = "It has too few patients with or without the event."
 NO_CURVES = (
-    "Curves and calibration are withheld from the public report: this model's scores do not give three groups of "
-    "at least ten patients with both outcomes."
+    "Curves and calibration are withheld from the public report: this model's scores do not give three "
+    "groups that each have ten patients with the outcome and ten without."
 )
 
 BAYES_FACTOR = {"value": FACTOR, "is_bound": same}
@@ -103,7 +106,7 @@ def _model(model: Result, results: Result) -> Result:
 
 
 def _stratum(stratum: Result, survival: bool) -> Result:
-    """A stratum that was scored has ten patients and both outcomes. The reason for any other gives its counts."""
+    """A stratum that was scored has ten patients and both outcomes. Others' reasons give counts."""
     metric = "iauc" if survival else "auc"
     if stratum[metric] is not None:
         return keep(stratum, STRATUM)
@@ -146,7 +149,7 @@ def _add_binary(public: Result, model: Result, results: Result) -> None:
             else dict.fromkeys(CLASS)
             for name, found in model["classes"].items()
         }
-    groups = _merged(model["deciles"])
+    groups = _risk_groups(model["deciles"], results["n"], len(results["models"]))
     if len(groups) < FEWEST_POINTS:
         leave_undefined(public, NO_CURVES, "curves", "calibration")
         return
@@ -166,15 +169,29 @@ def _add_binary(public: Result, model: Result, results: Result) -> None:
     }
 
 
-def _merged(deciles: list[Result]) -> list[Result]:
+def _risk_groups(deciles: list[Result], n: int, models: int) -> list[Result]:
+    """The more models, the wider the groups. Where that would leave no curve, counts are rounded further."""
+    least = PATIENTS_PER_COUNT * models
+    groups, step = _merged(deciles, least), COUNT_STEP
+    for three_or_two_deciles in (0.28 * n, 0.18 * n):
+        if len(groups) < FEWEST_POINTS:
+            groups, step = _merged(deciles, min(least, three_or_two_deciles)), 2 * COUNT_STEP
+    return [group | {"events": about(group["events"], step)} for group in groups]
+
+
+def _merged(deciles: list[Result], least: float) -> list[Result]:
     groups: list[Result] = []
     for decile in deciles:
         groups.append(dict(decile))
-        if len(groups) > 1 and not is_safe(groups[-2]["n"], groups[-2]["events"]):
+        if len(groups) > 1 and _is_small(groups[-2], least):
             _join_last(groups)
-    if len(groups) > 1 and not is_safe(groups[-1]["n"], groups[-1]["events"]):
+    if len(groups) > 1 and _is_small(groups[-1], least):
         _join_last(groups)
     return groups
+
+
+def _is_small(group: Result, least: float) -> bool:
+    return group["n"] < least or min(group["events"], group["n"] - group["events"]) < SMALLEST_GROUP
 
 
 def _join_last(groups: list[Result]) -> None:

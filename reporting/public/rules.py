@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from reporting.formatting import SMALLEST_GROUP
+from reporting.formatting import SMALLEST_GROUP, SMALLEST_P
 from scoring.data import DAYS_PER_MONTH
 from scoring.undefined import Result
 
@@ -59,9 +59,14 @@ def size(count: int) -> int | None:
     return count if count >= SMALLEST_GROUP else None
 
 
-def about(count: int) -> int | None:
+def about(count: int, step: int = COUNT_STEP) -> int | None:
     """Exact counts for two groups that differ by one patient would give that patient away."""
-    return COUNT_STEP * round(count / COUNT_STEP) if count >= SMALLEST_GROUP else None
+    return step * round(count / step) if count >= SMALLEST_GROUP else None
 
 
-SCORE, ROUGH, CHI2, P, FACTOR = decimals(3), decimals(2), decimals(1), figures(2), figures(3)
+def _p_value(p: float) -> float:
+    """Rounding must not turn "<0.0001", the least that 10,000 shuffles give, into "0.0001"."""
+    return min(figures(2)(p), 9.9e-5) if p < SMALLEST_P else figures(2)(p)
+
+
+SCORE, ROUGH, CHI2, P, FACTOR = decimals(3), decimals(2), decimals(1), _p_value, figures(3)

@@ -117,7 +117,7 @@ def _unranked(model: Result) -> Result:
 
 
 def _pairs(scores: Floats, by_model: Floats, metric: Metric, progress: Progress) -> Result:
-    """Matrices of row against column. The upper end of an interval is minus the lower end of its mirror image."""
+    """Matrices of row against column. An interval's upper end is minus its mirror image's lower end."""
     progress("Comparing every pair", 0)
     lower = compare.paired_difference_matrix(by_model.T)[:, :, 0]
     factors = compare.bayes_factor_matrix(by_model.T, metric)

@@ -15,6 +15,8 @@ def command(results: Path, folder: Path, public: bool) -> None:
     from reporting.report import read_results, write_report
     from riskboard.terminal import progress_bar
 
+    if public and results.resolve() == (folder / "results.json").resolve():
+        raise click.UsageError("The public form would replace the exact results. Choose another folder.")
     found = read_results(results.read_bytes(), results.name)
     with progress_bar() as progress:
         write_report(public_form(found) if public else found, folder, progress, every_figure=True)

@@ -82,7 +82,7 @@ def test_inputs_are_kept_as_sent_under_safe_names():
         ({"manifest.json": b"{"}, "manifest.json is not readable JSON"),
         ({"manifest.json": b"[" * 100_000}, "not a readable report archive"),
         ({"manifest.json": b"{}"}, "title: Field required"),
-        ({"results.json": b'{"format": 2}'}, "format 2"),
+        ({"results.json": b'{"format": 2, "form": "public"}'}, "format 2"),
     ],
 )
 def test_a_bad_archive_is_bad_input(change, message, tmp_path):

@@ -6,12 +6,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import lsq_linear
+from sklearn.metrics import roc_auc_score
 
+from benchmarks.report_inputs import simulated_set
 from reporting.export import figure_spec
 from reporting.public import public_form
 from reporting.public.groups import to_withhold
+from reporting.public.models import public_set
 from reporting.report import Report, write_report
 from reporting.results import build_results
+from reporting.results.scored import score_set
+from scoring.progress import silent
 from tests.reporting.reports import KINDS, figures_of, full_results, inputs_from, survival_outcomes, walk
 
 ID = re.compile(rb"PT[0-9]{6}[XT]")
@@ -109,24 +115,44 @@ def test_the_heat_map_is_binned_by_five():
     assert max(binned["patient_joins"]) == pytest.approx(max(exact["heat_map"]["patient_joins"]), abs=0.005)
 
 
-def test_binary_curves_have_a_point_a_decile_and_lie_on_the_exact_curve():
+def test_binary_curves_have_a_point_a_decile_and_follow_the_exact_curve():
     random = np.random.default_rng(0)
-    risk = random.random(300)
-    outcome = random.random(300) < risk**2
+    risk = random.random(3000)
+    outcome = random.random(3000) < risk**2
     model = public_form(build_results(inputs_from({"outcome": outcome.astype(int)}, {"a": risk})))["models"][
         0
     ]
-    assert all(0 < group["observed"] < 1 and group["n"] >= 30 for group in model["calibration"])
+    assert outcome[np.argsort(risk)[:600]].sum() < 10
+    assert [group["n"] for group in model["calibration"]] == [900] + [300] * 7
     flagged = np.cumsum([0] + [group["n"] for group in reversed(model["calibration"])])
     found = np.append(0, np.cumsum(outcome[np.argsort(-risk)]))[flagged]
-    assert model["curves"]["roc"][1] == pytest.approx(found / outcome.sum(), abs=0.0051)
-    for threshold, benefit in zip(
-        np.sort(risk)[300 - flagged[:0:-1]], model["curves"]["net_benefit"][1], strict=True
-    ):
+    assert model["curves"]["roc"][1] == pytest.approx(found / outcome.sum(), abs=0.01)
+    thresholds = np.sort(risk)[3000 - flagged[:0:-1]]
+    for threshold, benefit in zip(thresholds, model["curves"]["net_benefit"][1], strict=True):
         treated = outcome[risk >= threshold]
-        assert benefit == pytest.approx(
-            (treated.sum() - (~treated).sum() * threshold / (1 - threshold)) / 300, abs=0.00051
-        )
+        exact = (treated.sum() - (~treated).sum() * threshold / (1 - threshold)) / 3000
+        assert benefit == pytest.approx(exact, abs=0.01)
+
+
+def test_many_models_calibration_tables_cannot_be_solved_for_the_outcomes():
+    """From exact counts by decile, this reader, who holds every model's predictions, gets every outcome."""
+    scored = score_set(simulated_set("binary", 51, 313, bootstraps=0, permutations=0), silent)
+
+    def solved(results):
+        rows, counts = [], []
+        for model in results["models"]:
+            order = np.argsort(scored.ranked[model["name"]].score)
+            groups = model["calibration"]
+            for group, members in zip(
+                groups, np.split(order, np.cumsum([each["n"] for each in groups])), strict=False
+            ):
+                rows.append(np.isin(np.arange(313), members))
+                counts.append(group["observed"] * group["n"])
+        guess = lsq_linear(np.array(rows, float), counts, bounds=(0, 1)).x
+        return roc_auc_score(scored.outcomes.event, guess)
+
+    assert solved(scored.results) > 0.999
+    assert solved(public_set(scored.results)) < 0.9
 
 
 def test_patients_points_appear_only_once_released():

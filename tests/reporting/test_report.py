@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.report_inputs import simulated_inputs
 from reporting.export import figure_spec, figure_svg
 from reporting.public import public_form
-from reporting.report import Report, compare_key, read_results, results_json
+from reporting.report import Report, compare_key, read_results, results_json, write_report
 from reporting.results import build_results
 from riskboard.cli import main
 from scoring.errors import InputError
@@ -189,7 +189,7 @@ def test_an_unknown_name_is_a_key_error(name):
     [
         (b"{", "not readable JSON"),
         (b"[]", "not the results"),
-        (b'{"format": 9}', "format 9, and this release reads 1"),
+        (b'{"format": 9, "form": "public"}', "format 9, and this release reads 1"),
     ],
 )
 def test_other_results_are_refused(data, message):
@@ -207,7 +207,7 @@ def test_a_correction_shows_on_every_page():
 
 
 def test_render_draws_every_models_figures(tmp_path):
-    results = build_results(inputs_from(BINARY, dict.fromkeys("abcd", RISK)))
+    results = build_results(inputs_from(OUTCOMES, dict.fromkeys("abcd", RISK)))
     (tmp_path / "results.json").write_bytes(results_json(results))
     run = CliRunner().invoke(
         main, ["render", str(tmp_path / "results.json"), str(tmp_path / "out"), "--public"]
@@ -215,6 +215,19 @@ def test_render_draws_every_models_figures(tmp_path):
     assert run.exit_code == 0, run.output
     assert (tmp_path / "out/figures/model-4-performance.pdf").exists()
     assert read_results((tmp_path / "out/results.json").read_bytes())["form"] == "public"
+
+
+def test_a_public_report_leaves_no_exact_file_of_an_earlier_one(tmp_path):
+    results = build_results(inputs_from(BINARY, {"a": BINARY["outcome"]}))
+    write_report(results, tmp_path)
+    assert (tmp_path / "figures/model-1-performance.svg").exists()
+    (tmp_path / "figures/mine.svg").write_text("")
+    run = CliRunner().invoke(main, ["render", str(tmp_path / "results.json"), str(tmp_path), "--public"])
+    assert run.exit_code == 2
+    assert "would replace the exact results" in run.stderr
+    write_report(public_form(results), tmp_path)
+    assert not (tmp_path / "figures/model-1-performance.svg").exists()
+    assert (tmp_path / "figures/mine.svg").exists()
 
 
 @pytest.fixture(scope="module")
