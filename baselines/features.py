@@ -96,7 +96,7 @@ class Features(Saved):
         return len(self.items)
 
     def __getitem__(self, name: str) -> Feature:
-        return self.items[self.names.index(*respelt([name], self.names))]
+        return self.items[self.names.index(respelt([name], self.names)[0])]
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -138,11 +138,15 @@ class Features(Saved):
 
     def expand(self, values: Floats) -> tuple[Floats, list[str], Ints]:
         """Each category as indicators against its first level; also the columns' names and features."""
-        columns, names, feature_of = [], [], []
+        columns: list[Floats] = []
+        names: list[str] = []
+        feature_of: list[int] = []
         for index, (feature, column) in enumerate(zip(self, values.T, strict=True)):
             parts = {feature.name: column} if not feature.is_category else {}
             for code, level in enumerate(feature.levels[1:], 1):
-                parts[f"{feature.name}={level}"] = np.where(np.isnan(column), np.nan, column == code)
+                # Unquoted, size=>50 would read as "at least 50".
+                shown = level if level[:1].isalnum() else f'"{level}"'
+                parts[f"{feature.name}={shown}"] = np.where(np.isnan(column), np.nan, column == code)
             columns += parts.values()
             names += parts
             feature_of += [index] * len(parts)
@@ -209,7 +213,7 @@ def independent_columns(matrix: Floats) -> Flags:
     sizes = np.linalg.norm(centred, axis=0)
     keep = sizes > 1e-10 * np.linalg.norm(matrix, axis=0)
     # R has the columns' geometry in far fewer rows.
-    reduced = np.linalg.qr(centred / np.where(keep, sizes, np.inf), mode="r")
+    reduced = np.asarray(np.linalg.qr(centred / np.where(keep, sizes, np.inf), mode="r"))
     for index in np.flatnonzero(keep):
         length = np.linalg.norm(reduced[:, index])
         keep[index] = length > COLLINEAR

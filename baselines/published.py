@@ -79,7 +79,10 @@ class Published(Estimator):
             first = gaps[chosen.argmin()]
             names = ", ".join(name for name, gap in zip(self.features_.names, first, strict=True) if gap)
             refuse(
-                X, names, (gaps == first).all(axis=1), "cannot all be missing: no submodel does without them"
+                X,
+                names,
+                np.asarray((gaps == first).all(axis=1)),
+                "cannot all be missing: no submodel does without them",
             )
         return predictors, chosen
 
@@ -88,9 +91,8 @@ class Published(Estimator):
         for term in equation.terms:
             with np.errstate(all="ignore"):
                 total = total + self._quantity(term, values, X)[:, None] * term.effects
-            refuse(
-                X, term.column[0], ~np.isfinite(total).all(axis=1), "has a value that its term cannot take"
-            )
+                unusable = ~np.isfinite(total.sum(axis=1))
+            refuse(X, term.column[0], unusable, "has a value that its term cannot take")
         return total
 
     def _quantity(self, term: Term, values: Floats, X: pd.DataFrame) -> Floats:

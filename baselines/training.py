@@ -63,11 +63,12 @@ def read_training(model: ModelFile, table: Table) -> Training:
     order = id_order(outcomes.ids)
     X = frame_of(table.take(order), [*model.predictors, *roles.values()])
     outcomes = outcomes.take(order)
+    y: Any
     if outcomes.time is not None:
         y = survival_target(outcomes.time, outcomes.event)
     else:
         y = outcomes.label if model.kind == "categories" else outcomes.event.astype(np.int64)
-    return Training(X, np.asarray(y), outcomes, model)
+    return Training(X, y, outcomes, model)
 
 
 def frame_of(table: Table, names: list[str]) -> pd.DataFrame:

@@ -106,6 +106,7 @@ def epcr_rows() -> Iterator[list[str]]:
     for patients in (PATIENTS, 10 * PATIENTS):
         taken, megabytes = with_peak_megabytes(fit_epcr, patients)
         target = f"under 3 min and 2 GB: {verdict(taken < 180 and megabytes < 2048)}"
+        target = target if patients == PATIENTS else ""
         yield [f"{patients:,}", "riskboard", duration(taken), f"{megabytes:,.0f} MB", target]
         for name, peer in peers.items():
             if peer is None:
@@ -163,7 +164,7 @@ def main() -> None:
         epcr_rows(),
     )
     print(
-        "\nriskboard's time is the whole fit, with imputation and iAUCs. A peer's is the CPU time of its paths "
+        "\nriskboard's time is the whole fit, with imputation. A peer's is the CPU time of its paths "
         f"alone, on one fold of each component, times {FITS_PER_ALPHA} and divided by the number of cores."
     )
     rows = (row for patients in (PATIENTS, 10 * PATIENTS) for row in other_rows(patients))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from baselines.estimator import Coefficient, Estimator
 from baselines.features import Features, group_labels, refuse
@@ -136,6 +137,7 @@ class SurvivalEstimator(Estimator):
         self, sample: Sample, preparation: Preparation, notices: list[str], progress: Progress
     ) -> list[Component]: ...
 
+    @threadpool_limits.wrap(limits=1, user_api="blas")  # the matrices are too small to gain from threads
     def fit(self, X: pd.DataFrame, y: Any, progress: Progress = silent) -> Self:
         tuning = {key: value for key, value in self.get_params().items() if key in TUNING_KEYS}
         checked(ModelFile, {"method": "epcr", "survival_months": self.survival_months, **tuning})
@@ -173,7 +175,12 @@ class SurvivalEstimator(Estimator):
         values = self.state_.preparation.apply(self.features_, X)
         with np.errstate(over="ignore", invalid="ignore"):
             predictors = [component.predictor(values) for component in self.state_.components]
-        refuse(X, "a value", ~np.isfinite(predictors).all(axis=0), "is too large for the model")
+            unusable = ~np.isfinite(np.sum(predictors, axis=0))
+        if unusable.any():
+            raise InputError(
+                f"Row {X.index[unusable.argmax()]} holds values too large for the model.",
+                source=X.attrs.get("source", ""),
+            )
         return predictors
 
     def predict(self, X: pd.DataFrame) -> Floats:
@@ -238,7 +245,7 @@ class SurvivalEstimator(Estimator):
 def _read_target(X: pd.DataFrame, y: Any) -> tuple[Floats, Flags]:
     if not isinstance(X, pd.DataFrame):
         raise InputError("Give X as a pandas DataFrame: features are found by name.")
-    names = getattr(getattr(y, "dtype", None), "names", None) or ()
+    names = list(getattr(getattr(y, "dtype", None), "names", None) or ())
     if len(names) != 2 or y.dtype[0] != np.bool_ or y.shape != (len(X),):
         raise InputError("Give y as survival_target(time, event), with one entry for each row of X.")
     event, time = y[names[0]], y[names[1]].astype(float)

@@ -14,7 +14,7 @@ MAX_STEPS = 500
 MAX_SWEEPS = 200
 MAX_HALVINGS = 30
 
-_vectorised = numba.njit(fastmath={"reassoc", "contract"}, error_model="numpy", no_cpython_wrapper=True)
+_vectorised = numba.njit(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @_vectorised

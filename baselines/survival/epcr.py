@@ -134,9 +134,9 @@ class EPCR(SurvivalEstimator):
         grid = largest_penalty(design, sets) / np.array(self.alphas)[:, None] * falling
         iauc = self._cross_validate(sample, terms, grid, window, report)
         # Of equal scores, take the strongest penalty.
-        step, mix = np.unravel_index(iauc.T.argmax(), iauc.T.shape)
+        step, mix = divmod(int(iauc.T.argmax()), len(self.alphas))
         path = fit_path(design, sets, self.alphas[mix], grid[mix], tolerance=FINAL_TOLERANCE)
-        notices += path.notices(int(step), f"The component {name}" if name else "The model")
+        notices += path.notices(step, f"The component {name}" if name else "The model")
         area = np.trapezoid(np.abs(path.coefficients), -falling, axis=0)
         tuning = Tuning(
             alpha=self.alphas[mix], penalty=grid[mix, step], months=window_text(window), iauc=iauc[mix, step]

@@ -58,12 +58,11 @@ class Preparation(Saved):
         values, names, feature_of = _expanded(features, X, required, logged)
         gaps = np.isnan(values)
         varies = np.fmax.reduce(values) > np.fmin.reduce(values)
-        notices = [
-            f"{feature.name} is {'constant' if feature.levels or not gaps[:, feature_of == index].all() else 'empty'} "
-            "in the training data, so it is left out."
-            for index, feature in enumerate(features)
-            if not varies[feature_of == index].any() and not feature.levels[1:]
-        ]
+        notices = []
+        for number, feature in enumerate(features):
+            if not varies[feature_of == number].any() and not feature.levels[1:]:
+                state = "constant" if feature.levels or not gaps[:, feature_of == number].all() else "empty"
+                notices.append(f"{feature.name} is {state} in the training data, so it is left out.")
         for index in np.flatnonzero(~varies):
             if features.items[feature_of[index]].levels[1:]:
                 notices.append(f"{names[index]} does not vary in the training data, so it is left out.")

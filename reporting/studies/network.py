@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 MOST_TERMS = 30
 RADIUS = 140
+LONGEST_LABEL = 150
+GOLDEN = (math.sqrt(5) - 1) / 2
 HIGHER, LOWER, NEITHER = "Raises the hazard", "Lowers the hazard", "In products only"
 
 
@@ -21,8 +23,11 @@ def network(importances: Sequence["Importance"]) -> Spec:
     largest = terms[0].importance
     mains = {term.columns[0]: term for term in importances if len(term.columns) == 1}
     names = list(dict.fromkeys(name for term in terms for name in term.columns))
-    # Half a step off the vertical, so that no label stands upright.
-    angles = {name: 2 * math.pi * (at + 0.5) / len(names) for at, name in enumerate(names)}
+    # Names that follow each other are often linked: set them far apart, so that their link shows.
+    around = [names[at] for at in sorted(range(len(names)), key=lambda at: at * GOLDEN % 1)]
+    angles = {name: 2 * math.pi * (at + 0.5) / len(names) for at, name in enumerate(around)}
+    # Level labels read best, but on a crowded circle only spokes keep clear of each other.
+    spokes = len(names) > 12
 
     def place(name: str, radius: float = RADIUS) -> Spec:
         return {
@@ -50,7 +55,10 @@ def network(importances: Sequence["Importance"]) -> Spec:
     ]
     position = {"x": theme.pixels("left"), "y": theme.pixels("top")}
     colour = theme.colour("direction", [HIGHER, LOWER, NEITHER], [theme.VERMILION, theme.BLUE, theme.GREY])
-    colour["legend"] |= {"orient": "bottom"}
+    colour["legend"] |= {
+        "orient": "bottom",
+        "offset": 40 + spokes * min(7 * max(map(len, names)), LONGEST_LABEL),
+    }
     style = position | {"color": colour, "size": theme.along("size") | {"scale": None}}
     layers = [
         theme.layer("rule", links, style | {"x2": {"field": "left2"}, "y2": {"field": "top2"}}, opacity=0.6),
@@ -58,10 +66,9 @@ def network(importances: Sequence["Importance"]) -> Spec:
     ]
     for name, angle in angles.items():
         on_right = angle <= math.pi
-        # Level labels read best, but on a crowded circle only spokes keep clear of each other.
-        turn = (math.degrees(angle) + (270 if on_right else 90)) % 360 if len(names) > 12 else 0
+        turn = (math.degrees(angle) + (270 if on_right else 90)) % 360 if spokes else 0
         label = place(name, RADIUS + 18) | {"text": name}
         align = "left" if on_right else "right"
         encoding = position | {"text": {"field": "text"}}
-        layers.append(theme.layer("text", [label], encoding, align=align, angle=turn, limit=150))
+        layers.append(theme.layer("text", [label], encoding, align=align, angle=turn, limit=LONGEST_LABEL))
     return theme.plot(layers, 2 * RADIUS, 2 * RADIUS)
