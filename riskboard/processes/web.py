@@ -6,6 +6,7 @@ from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
+from riskboard.broker import app
 from riskboard.wsgi import application
 
 THREADS = 8
@@ -34,5 +35,6 @@ class Server(BaseApplication):
 
 def run(host: str, port: int, processes: int) -> None:
     get_resolver().url_patterns  # noqa: B018  Import every view once, before the fork.
+    app.amqp.router  # noqa: B018  And the broker's transport, or the first upload would wait for it.
     connections.close_all()
     Server(host, port, processes).run()
