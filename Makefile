@@ -35,4 +35,4 @@ wheel: install
 
 lock: install
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--all-extras --group dev pyproject.toml --output-file requirements.lock
+		--group dev pyproject.toml --output-file requirements.lock
