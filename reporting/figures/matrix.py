@@ -13,7 +13,7 @@ from scoring.data import Floats
 
 MOST_LABELS = 80
 MOST_PRINTED = 12
-PIXELS = 1600
+PIXELS = 1000
 UNDEFINED = 200
 
 

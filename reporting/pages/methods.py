@@ -87,7 +87,7 @@ def _comparing(view: View) -> Iterator[str]:
             f"resamples of patients{within}{seed}, the same for every model."
         )
         if dropped := data["bootstraps"] - data["usable_bootstraps"]:
-            yield f"Of these, {dropped:,} lacked a case or a control and were dropped."
+            yield f"Resamples that lacked a case or a control ({dropped:,}) were dropped."
         if len(view.models) > 1:
             yield (
                 "The Bayes factor of one model over another is the number of resamples in which it "

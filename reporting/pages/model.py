@@ -6,7 +6,7 @@ from reporting.blocks import Block, Link, Notice, Page, Paragraph, Prose, Sectio
 from reporting.formatting import MISSING, Shown, bayes_factor, estimate, listed, number, p_value
 from reporting.markup import is_safe_link
 from reporting.pages import binary, survival
-from reporting.pages.ranking import REVERSED, against_reference, rank_with_interval
+from reporting.pages.ranking import REVERSED, against_reference, over_reference, rank_with_interval
 from reporting.pages.strata import model_strata
 from reporting.pages.view import BAYES_FACTOR, View, capital
 from scoring.undefined import Result
@@ -84,7 +84,7 @@ def _standing(view: View, model: Result) -> list[tuple[str, Shown, str]]:
         ),
         (
             "Bayes factor over reference",
-            bayes_factor(model["bayes_factor"]),
+            over_reference(model),
             "The odds over resamples that it scores better; above 3 counts as ahead.",
         ),
         (

@@ -113,8 +113,12 @@ def _notices(view: View) -> Iterator[Notice]:
         yield Notice(f"{listed([name, *others])} put the patients in exactly the same order.")
 
 
+def over_reference(model: Result) -> Shown:
+    return bayes_factor(None if model["is_reference"] else model["bayes_factor"])
+
+
 def against_reference(model: Result) -> Shown:
-    difference = model["difference"] or {}
+    difference = {} if model["is_reference"] else model["difference"] or {}
     return estimate(difference.get("value"), difference.get("simultaneous_ci") or difference.get("ci"))
 
 
@@ -132,7 +136,7 @@ def _table(view: View, key: str, title: str, models: list[Result]) -> Table:
         capital(view.metric): [estimate(model["score"], model["ci"]) for model in models],
         "Tie group": [count(model["tie_group"]) for model in models],
         "Difference from reference": [against_reference(model) for model in models],
-        "Bayes factor over reference": [bayes_factor(model["bayes_factor"]) for model in models],
+        "Bayes factor over reference": [over_reference(model) for model in models],
         "Leader minus model": [
             estimate(gap.get("value"), gap.get("ci"))
             for model in models

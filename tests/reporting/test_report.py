@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections import Counter
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -195,6 +196,14 @@ def test_an_unknown_name_is_a_key_error(name):
 def test_other_results_are_refused(data, message):
     with pytest.raises(InputError, match=message):
         read_results(data)
+
+
+@pytest.mark.parametrize("kind", ["survival", "categories"])
+def test_results_published_in_format_1_still_open(kind):
+    """These simulated results stand for those on users' servers. Never make them again to pass this test."""
+    results = read_results(Path(__file__).with_name(f"format-1-{kind}.json").read_bytes())
+    assert "Team 1" in text_of(results)
+    assert all(figure_spec(figure) for figure in figures_of(Report(results)))
 
 
 def test_a_correction_shows_on_every_page():
