@@ -9,12 +9,9 @@ from scoring.data import DAYS_PER_MONTH
 
 PUBLIC = (
     "This is the public form of the report, coarsened so that it does not show any patient's outcome. "
-    "It has no "
-    "ids. Curves are on a monthly grid or by groups of risk, the heat map is binned by five patients, groups "
-    "of fewer "
-    "than ten patients or with one outcome are withheld, and figures are rounded. Every test and "
-    "interval was "
-    "computed from the exact data."
+    "It has no ids. Curves are on a monthly grid or by groups of risk, the heat map is binned by five "
+    "patients, groups of fewer than ten patients or with one outcome are withheld, and figures are "
+    "rounded. Scores and tests were computed from the exact data."
 )
 ORGANISER = (
     "This is the organiser's form of the report. Patients' outcomes can be worked out from it, so "
