@@ -48,8 +48,9 @@ def step_to_team(request: HttpRequest, challenge: Challenge) -> Step | None:
 def next_step(request: HttpRequest, challenge: Challenge, phases: Sequence[Phase]) -> Step:
     states = {phase.state for phase in phases}
     if states and states.isdisjoint({"open", "upcoming"}):
-        text = "The results are published." if "published" in states else "Entries are closed."
-        return Step(text, "See the leaderboard", reverse("standings", args=[challenge.slug]))
+        if "published" in states:
+            return Step("The results are published.", "Read them", reverse("results", args=[challenge.slug]))
+        return Step("Entries are closed.", "See the leaderboard", reverse("standings", args=[challenge.slug]))
     if step := step_to_team(request, challenge):
         return step
     if "open" in states:

@@ -60,6 +60,8 @@ def test_the_next_step_follows_a_participant(cast):
     phases.close(cast.open, None)
     phases.close(cast.final, None)
     assert "Entries are closed. See the leaderboard" in text(client.get(URL))
+    cast.challenge.phases.update(published_at=cast.open.opens)
+    assert f'href="{URL}results/">Read them' in client.get(URL).text
 
 
 def test_the_overview_explains_scoring_and_keeps_html_as_text(cast):
