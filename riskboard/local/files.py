@@ -1,6 +1,5 @@
 """Loads the files named on the command line, and names their models."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -84,8 +83,9 @@ def load_files(
     notices = [f"{outcomes_path}: {notice}" for notice in table.notices]
     files = Files(outcomes_path, outcomes, columns, settings, wide, others, {outcomes_path: data}, notices)
     # A pattern such as *.csv names the outcomes too, and may name a file again.
-    distinct = {Path(os.path.abspath(path)): path for path in paths}  # noqa: PTH100 - links keep their own names
-    if not wide and len(distinct) > 1 and distinct.pop(Path(os.path.abspath(outcomes_path)), None):  # noqa: PTH100
+    distinct = {path.absolute(): path for path in paths}
+    if not wide and len(distinct) > 1 and outcomes_path.absolute() in distinct:
+        del distinct[outcomes_path.absolute()]
         notices.append(f"{outcomes_path}: This holds the outcomes, so it was not scored as a model.")
     found: list[Model] = []
     errors = []

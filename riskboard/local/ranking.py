@@ -35,8 +35,8 @@ def ranking_text(results: Json) -> str:
     table = ["  ".join(padded(cell, place) for place, cell in enumerate(row)) for row in rows]
     legend = [f"{field.title}: {field.meaning}" for field in fields if field.meaning]
     notes = [
-        f"{model['name']} ranks patients worse than chance. A higher score must mean a higher risk: were these "
-        "survival probabilities, or the probabilities of the other class?"
+        f"{model['name']} ranks patients worse than chance. A higher score must mean a higher risk: "
+        "were these survival probabilities, or the probabilities of the other class?"
         for model in models
         if model["reversed"]
     ]

@@ -168,7 +168,7 @@ def with_classes(table: Table, columns: Columns, settings: Settings) -> Settings
 
 
 def find_classes(table: Table, columns: Columns, endpoint: Collection[str] = ()) -> tuple[str, ...]:
-    """The outcome column's classes, from the mildest up. Without an evident order, the endpoint must be named."""
+    """The classes, from the mildest up. Without an evident order, the endpoint must be named."""
     column = table.column(columns.outcome)
     labels = to_labels(column.take(~is_missing(column)))
     classes = sorted({name for name in labels if name.casefold() not in MISSING}, key=str.casefold)

@@ -101,7 +101,7 @@ def read_table_file(path: Path | str, *, expect: Collection[str] = ()) -> Table:
 def read_table(data: bytes, name: str, *, expect: Collection[str] = (), ids: Collection[str] = ()) -> Table:
     """Read the one table in a text file, workbook or archive.
 
-    Column names in `expect` and cell values in `ids` help to find the sheet and its header. Neither need occur.
+    Column names in `expect` and cell values in `ids` help to find the sheet and its header, if they occur.
     """
     keys = {name_key(column) for column in expect} - {""}
     found: list[tuple[int, str, Table]] = []

@@ -13,7 +13,7 @@ _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
     """UTF-8 with commas. None and NaN become empty cells.
 
-    Text that a spreadsheet would run as a formula gets an apostrophe in front, which the readers take off again.
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, which the readers remove.
     """
     lines = [",".join(map(_field, header)), *(",".join(map(_field, row)) or '""' for row in rows), ""]
     return "\n".join(lines).encode(errors="replace")

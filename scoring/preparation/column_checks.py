@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from scoring.data import Flags, Floats, Ints, Outcomes
 from scoring.inputs.cells import Column, code_key, is_missing, numbers_or_gaps, try_flags
@@ -66,7 +67,9 @@ def check_columns(table: Table, link: Link, outcomes: Outcomes, columns: Columns
             innocent.append((days is None, name, values))
     if truth.time is not None and innocent:
         _, names, series = zip(*sorted(innocent, key=lambda each: each[0])[:MOST_PAIRED_COLUMNS], strict=True)
-        for later, earlier in evidence.telling_differences(np.column_stack(series), truth.time):
+        with threadpool_limits(1, "blas"):  # on a busy machine, its threads only wait for each other
+            pairs = evidence.telling_differences(np.column_stack(series), truth.time)
+        for later, earlier in pairs:
             cause = f"minus {quoted(names[earlier])} all but gives the follow-up time"
             yield Fault(f"difference:{name_key(names[earlier])}", False, names[later], cause)
 

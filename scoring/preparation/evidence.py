@@ -50,7 +50,8 @@ def time_match_bits(values: Floats, time: Floats, all_times: Floats) -> float:
             all_times, days[agree] - slack
         )
         chance = np.maximum(near, 1) / len(all_times)
-        if agree.mean() >= min(0.9, 10 * chance.mean()):
+        # A flag of 0 and 1 is within a year of any short follow-up.
+        if agree.mean() >= min(0.9, 10 * chance.mean()) and len(np.unique(values[agree])) > 2:
             best = max(best, -np.log2(chance).sum() - _choices(len(agree), len(chance)))
     return best
 
@@ -89,8 +90,8 @@ def correlation(first: Floats, second: Floats) -> float:
     if len(first) < 10:
         return 0.0
     first, second = first - first.mean(), second - second.mean()
-    spread = math.sqrt((first @ first) * (second @ second))
-    value = float(first @ second) / spread if spread else 0.0
+    spread = math.sqrt((first * first).sum() * (second * second).sum())
+    value = float((first * second).sum()) / spread if spread else 0.0
     # Few untied values can agree by chance however many rows there are.
     untied = (
         min(np.count_nonzero(values != np.median(values)) for values in (first, second))

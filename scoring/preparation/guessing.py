@@ -16,14 +16,27 @@ from scoring.settings import OutcomeKind
 
 SAMPLE_ROWS = 5_000
 NAMES = {
-    "id": ("id", "rpt|usubjid|subjid", "(patient|subject|sample|case|record|biopsy|pat)(id|no|number)?", ".*id"),
+    "id": (
+        "id",
+        "rpt|usubjid|subjid",
+        "(patient|subject|sample|case|record|biopsy|pat)(id|no|number)?",
+        ".*id",
+    ),
     "patient": ("(patient|subject|person|pat)(id|no|number)?|usubjid",),
-    "time": ("time|lkadtp", "(os|pfs|dfs|rfs|fu|surv|survival|followup)(time|days|months|years)", ".*time.*|.*follow.*|days|months|duration"),
-    "event": ("event|death", "status|dead|died|(os|pfs|dfs|rfs|vital)(status|event)?", ".*(event|death|status|relapse|recur).*"),
+    "time": (
+        "time|lkadtp",
+        "(os|pfs|dfs|rfs|fu|surv|survival|followup)(time|days|months|years)",
+        ".*time.*|.*follow.*|days|months|duration",
+    ),
+    "event": (
+        "event|death",
+        "status|dead|died|(os|pfs|dfs|rfs|vital)(status|event)?",
+        ".*(event|death|status|relapse|recur).*",
+    ),
     "outcome": ("outcome", "label|class|target|diagnosis|response|result|cancer|y", ".*outcome.*"),
     "cohort": ("cohort", "(study|trial|site|centre|center|hospital|cohort|dataset)(id|name)?", "era|source"),
     "year": ("year", ".*year", ".*year(of|at).*", "date|(entry|enrol+ment|diagnosis|biopsy|surgery)date"),
-}  # fmt: skip
+}
 """For each role, patterns of names from the likeliest down. "Censored" is absent: its 1 means no event."""
 
 

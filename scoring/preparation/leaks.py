@@ -64,8 +64,9 @@ def check_overlap(first_name: str, first: Outcomes, second_name: str, second: Ou
     for thing, ours, theirs in (("id", first.ids, second.ids), ("patient", first.patient, second.patient)):
         if ours is not None and theirs is not None and (shared := sorted(set(ours) & set(theirs))):
             message = (
-                f"The sets {quoted(first_name)} and {quoted(second_name)} share {counted(len(shared), thing)}: "
-                f"{listed(shared)}. What is learnt about them in one would carry over to the other."
+                f"The sets {quoted(first_name)} and {quoted(second_name)} share "
+                f"{counted(len(shared), thing)}: {listed(shared)}. "
+                "What is learnt about them in one would carry over to the other."
             )
             return [_finding("overlap", True, message, repr(sorted([first_name, second_name])))]
     return []
@@ -82,8 +83,8 @@ def check_ids(hidden: Mapping[str, Outcomes]) -> list[Finding]:
             for keys in orders
         ):
             message = (
-                f"The ids of the set {quoted(name)} all but determine the outcome: patients with neighbouring "
-                "ids have like outcomes. Replace them with neutral ids."
+                f"The ids of the set {quoted(name)} all but determine the outcome: patients with "
+                "neighbouring ids have like outcomes. Replace them with neutral ids."
             )
             findings.append(_finding("ids", False, message, name))
     return findings
@@ -151,8 +152,8 @@ def _check_table(
         return
     for column in _columns_of_times(table, outcomes, columns):
         message = (
-            f"Column {quoted(column)} holds the same follow-up times as the patients {whose}, without their ids. "
-            "Are these the same patients?"
+            f"Column {quoted(column)} holds the same follow-up times as the patients {whose}, "
+            "without their ids. Are these the same patients?"
         )
         yield _finding("times", False, message, set_name, source, column)
     if (mentions := count_mentions(sheet, outcomes)) >= LEAST_MENTIONS:

@@ -9,6 +9,7 @@ from scoring.data import Outcomes, Texts
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs import limits
 from scoring.inputs.header import name_key
+from scoring.inputs.matching import ID_NAME
 from scoring.inputs.sheets import Sheet
 from scoring.inputs.table import Table, sheet_table
 from scoring.preparation.column_checks import Link
@@ -64,9 +65,10 @@ def _links(table: Table, labels: Texts, usual_name: str) -> list[Link]:
             name_key(table.header[place]) == name_key(usual_name)
             or any(len(cell) > 3 and not cell.isdigit() for cell in found)
         )
-        if not found and any(_loose(cell) in loose for cell in cells[:: 1 + len(cells) // 200]):
+        if not found and any(_loose(cell) in loose for cell in cells[:: 1 + len(cells) // 50]):
             found = {cell: loose[_loose(cell)] for cell in distinct if _loose(cell) in loose}
-        if is_sure or len(found) >= LEAST_NUMERIC_IDS:
+        may_be_ids = usual_name not in table or ID_NAME.fullmatch(name_key(table.header[place]))
+        if is_sure or (may_be_ids and len(found) >= LEAST_NUMERIC_IDS):
             hidden = np.array([found.get(cell, -1) for cell in cells])
             link = Link(np.flatnonzero(hidden >= 0), hidden[hidden >= 0], place, is_sure)
             if is_sure:

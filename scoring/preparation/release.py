@@ -133,7 +133,7 @@ def _sorted(table: Table, id_column: str) -> Table:
 
 
 def _plain_numbers(table: Table, labels: Collection[str]) -> Table:
-    """Decimal commas become points while the whole column, and its file's separator, can still vouch for them."""
+    """Decimal commas become points, while the whole column and its separator can vouch for them."""
     cells, keys = table.cells.copy(), set(map(name_key, labels))
     for place, name in enumerate(table.header):
         if name_key(name) in keys or not re.search("[,−]", "".join(cells[:, place])):

@@ -49,12 +49,14 @@ def xlsx(sheets, cells=None):
 def ods(rows, repeat=1):
     def cell(value):
         if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{escape(value)}</text:p></table:table-cell>'
+            inner = f"<text:p>{escape(value)}</text:p>"
+            return f'<table:table-cell office:value-type="string">{inner}</table:table-cell>'
         return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
 
     opening = f'<table:table-row table:number-rows-repeated="{repeat}">'
     body = "".join(f"{opening}{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    content = f'<office:document-content><table:table table:name="data">{body}</table:table></office:document-content>'
+    table = f'<table:table table:name="data">{body}</table:table>'
+    content = f"<office:document-content>{table}</office:document-content>"
     kind = "application/vnd.oasis.opendocument.spreadsheet"
     return zipped({"mimetype": kind, "META-INF/manifest.xml": "<manifest:manifest/>", "content.xml": content})
 

@@ -68,9 +68,17 @@ def test_features_may_be_numbers_flags_or_categories():
 
 @pytest.mark.parametrize(
     ("cells", "value"),
-    [("1|0|0.0", None), ("TRUE|false|F", None), ("Dead|alive|ALIVE", None), ("YES||.", None), ("2.0|1|0", "2"),
-     ("0|1|1", "0"), ("relapse||", "Relapse"), ("1.000000e+00|0.000000e+00|0", None)],
-)  # fmt: skip
+    [
+        ("1|0|0.0", None),
+        ("TRUE|false|F", None),
+        ("Dead|alive|ALIVE", None),
+        ("YES||.", None),
+        ("2.0|1|0", "2"),
+        ("0|1|1", "0"),
+        ("relapse||", "Relapse"),
+        ("1.000000e+00|0.000000e+00|0", None),
+    ],
+)
 def test_event_codings(cells, value):
     assert to_events(column(cells), value).tolist() == [True, False, False]
 

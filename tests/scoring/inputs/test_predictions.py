@@ -70,7 +70,8 @@ def test_row_numbers_and_ranks_are_not_taken_for_ids(content):
 
 def test_optional_columns_and_other_sets():
     found = read(
-        "id,risk,riskScore12,survival18,timeToEvent,riskScore24,age c,3,6,.3,30,,1 z,NA,,,,,1 a,1,4,.1,10,,1 b,2,5,.2,20,,1",
+        "id,risk,riskScore12,survival18,timeToEvent,riskScore24,age "
+        "c,3,6,.3,30,,1 z,NA,,,,,1 a,1,4,.1,10,,1 b,2,5,.2,20,,1",
         other_ids={"z"},
     )
     assert {month: score.tolist() for month, score in found.landmarks.items()} == {12: [4, 5, 6]}

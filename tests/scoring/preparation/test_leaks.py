@@ -128,6 +128,10 @@ def test_honest_files_pass():
     assert check(b"%PDF-1.7\n\xe2\xe3", name="protocol.pdf") == check(RNG.bytes(2000), name="logo.png") == []
 
 
+def test_a_flag_is_not_taken_for_whole_years():
+    assert not any(finding.refuse for finding in check(FEATURES.assign(x=1)[TIME < 600]))
+
+
 def test_real_predictors_and_numeric_ids_pass():
     frame = pd.read_csv(CASES / "survival-gbsg/outcomes.csv")
     for name in ("logs", "nodes", "reference"):
