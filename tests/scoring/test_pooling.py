@@ -47,3 +47,11 @@ FAILURES = {
 def test_failures(aucs, variances, message):
     with pytest.raises(UndefinedError, match=message):
         pool_aucs(aucs, variances)
+
+
+def test_heterogeneity_and_the_prediction_interval_match_metafor():
+    # metafor 3.8-1: rma(method = "REML", test = "knha"), then predict().
+    pooled = pool([0.42, 1.10, 0.75, 0.20, 0.95], [0.02, 0.05, 0.01, 0.04, 0.09])
+    assert (pooled.estimate, *pooled.ci) == pytest.approx((0.6577948, 0.2119566, 1.1036330), abs=1e-6)
+    assert (pooled.tau2, pooled.i2, pooled.q) == pytest.approx((0.0866681, 0.7519256, 13.7566577), abs=1e-6)
+    assert pooled.prediction_interval == pytest.approx((-0.2732615, 1.5888511), abs=1e-6)
