@@ -11,7 +11,16 @@ from challenge.bundle.manifest import FileEntry, ValidationEntry
 from challenge.data_files import Download, template
 from challenge.errors import ConflictError
 from challenge.models import Challenge, DataFile, Phase, ValidationSet
-from challenge.review import HiddenSet, Question, Review, overlaps, review_all, review_downloads, review_set
+from challenge.review import (
+    HiddenSet,
+    Question,
+    Review,
+    overlaps,
+    review_all,
+    review_downloads,
+    review_ids,
+    review_set,
+)
 from scoring.errors import InputError
 from scoring.inputs.limits import check_size
 from scoring.inputs.outcomes import read_outcomes
@@ -88,6 +97,7 @@ def add_validation_set(
 
     found = Review(answered=set(challenge.acknowledged))
     review_set(found, hidden)
+    review_ids(found, [hidden])
     found.faults += [fault for other in _sets(challenge) for fault in overlaps([other, hidden])]
     review_downloads(found, columns, [hidden], _downloads(challenge))
     review_downloads(found, columns, [*_sets(challenge, secret=True), hidden], new)
@@ -160,6 +170,11 @@ def _acknowledge(challenge: Challenge, questions: Sequence[Question], actor: Vis
             challenge.validation_sets.filter(name=question.thin_set).update(allow_few_events=True)
         elif question.key not in current.acknowledged:
             current.acknowledged.append(question.key)
-        audit.record(challenge, actor, "Acknowledged a question of the opening check", question.key)
+        audit.record(
+            challenge,
+            actor,
+            "Acknowledged a question of the opening check",
+            f"{question.key}: {question.text}",
+        )
     current.save(update_fields=["acknowledged"])
     challenge.acknowledged = current.acknowledged

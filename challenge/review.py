@@ -5,16 +5,25 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from challenge.data_files import Download
 from scoring.data import Outcomes
 from scoring.errors import InputError
-from scoring.inputs.problems import counted, listed
+from scoring.inputs.cells import to_numbers
+from scoring.inputs.problems import counted, quoted
+from scoring.inputs.table import read_table
 from scoring.metrics import METRICS
+from scoring.preparation import leaks
+from scoring.preparation.leaks import Finding
 from scoring.settings import Columns, Settings
 from scoring.window import ENOUGH
 
 if TYPE_CHECKING:
     from scoring.readiness import Readiness
+
+FEW_EVENTS = "few events: "
+"""With a set's name, the key of the question about its size."""
 
 
 @dataclass(frozen=True)
@@ -28,18 +37,13 @@ class HiddenSet:
     shows_scores: bool = False
     """It has a leaderboard, or published results."""
 
-    @property
-    def patients(self) -> set[str]:
-        return set(self.outcomes.ids if self.outcomes.patient is None else self.outcomes.patient)
-
 
 @dataclass(frozen=True)
 class Question:
     key: str
     """What `acknowledged` holds once it is answered."""
     text: str
-    answer: str
-    """What the organiser says by ticking it."""
+    source: str = ""
     column: str = ""
     """The released column that it is about, if any."""
     about_ids: bool = False
@@ -57,6 +61,10 @@ class SetFigures:
     def metric_label(self) -> str:
         return METRICS[self.settings.metric_name].label
 
+    @property
+    def unusable_percent(self) -> float:
+        return 100 * self.readiness.unusable_share
+
 
 class UnansweredError(InputError):
     """Nothing is certainly wrong, but the organiser must answer these first."""
@@ -70,6 +78,8 @@ class UnansweredError(InputError):
 class Review:
     sets: list[SetFigures] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    leaks: list[Finding] = field(default_factory=list)
+    """Those of the faults that lie in a download."""
     questions: list[Question] = field(default_factory=list)
     answered: set[str] = field(default_factory=set)
 
@@ -97,6 +107,7 @@ def review_all(
     for hidden in sets:
         review_set(review, hidden)
     review.faults += overlaps(sets)
+    review_ids(review, sets)
     review_downloads(review, columns, sets, downloads)
     return review
 
@@ -123,10 +134,9 @@ def review_set(review: Review, hidden: HiddenSet) -> None:
         cases, controls = figures.fewest_cases, figures.fewest_controls
         fewest = counted(cases, "case") if cases <= controls else counted(controls, "control")
         question = Question(
-            key=f"few events: {hidden.name}",
+            key=FEW_EVENTS + hidden.name,
             text=f"The set {hidden.name} has only {fewest}{during}. With fewer than {ENOUGH}, "
             f"its intervals will be too narrow. {remedy}",
-            answer="Open it all the same",
             thin_set=hidden.name,
         )
         review.questions.append(question)
@@ -136,19 +146,50 @@ def review_set(review: Review, hidden: HiddenSet) -> None:
 
 def overlaps(sets: Sequence[HiddenSet]) -> Iterator[str]:
     """A sealed set may share no patient with another in use: sooner or later, that one's scores show."""
-    in_use = [(hidden, hidden.patients) for hidden in sets if hidden.is_sealed or hidden.shows_scores]
-    for (one, ours), (other, theirs) in combinations(in_use, 2):
+    in_use = [hidden for hidden in sets if hidden.is_sealed or hidden.shows_scores]
+    for one, other in combinations(in_use, 2):
         if one.is_sealed or other.is_sealed:
-            sealed, rest = (other, one) if other.is_sealed else (one, other)
-            if shared := sorted(ours & theirs or set(one.outcomes.ids) & set(other.outcomes.ids)):
-                yield (
-                    f"The sealed set {sealed.name} shares {counted(len(shared), 'patient')} with the set "
-                    f"{rest.name}, whose scores would give their outcomes away: {listed(shared)}. "
-                    "If these are different people, give them different ids."
-                )
+            for finding in leaks.check_overlap(one.name, one.outcomes, other.name, other.outcomes):
+                yield f"{finding.message} A sealed set needs patients, and ids, of its own."
+
+
+def review_ids(review: Review, sets: Sequence[HiddenSet]) -> None:
+    for finding in leaks.check_ids({hidden.name: hidden.outcomes for hidden in sets}):
+        review.questions.append(Question(finding.key, finding.message, about_ids=True))
 
 
 def review_downloads(
     review: Review, columns: Columns, sets: Sequence[HiddenSet], downloads: Sequence[Download]
 ) -> None:
-    pass
+    outcomes = {hidden.name: hidden.outcomes for hidden in sets}
+    for download in downloads:
+        for finding in leaks.check_download(download.data, download.name, outcomes, columns):
+            if finding.refuse:
+                review.faults.append(finding.message)
+                review.leaks.append(finding)
+            else:
+                review.questions.append(
+                    Question(finding.key, finding.message, finding.source, finding.column)
+                )
+        if download.day_column:
+            try:
+                review.questions += _rows_after_baseline(download, sets)
+            except InputError as error:
+                review.faults.append(str(error))
+
+
+def _rows_after_baseline(download: Download, sets: Sequence[HiddenSet]) -> Iterator[Question]:
+    table = read_table(download.data, download.name, expect=[download.id_column, download.day_column])
+    ids = table.column(download.id_column).cells
+    days = to_numbers(table.column(download.day_column), allow_missing=True)
+    for hidden in sets:
+        labels = {*hidden.outcomes.ids, *(() if hidden.outcomes.patient is None else hidden.outcomes.patient)}
+        late = days[np.array([id_ in labels for id_ in ids]) & ~(days <= 0)]
+        if len(late):
+            until = "without a day" if np.isnan(late).any() else f"up to day {late.max():g}"
+            yield Question(
+                f"late rows: {download.name}, {hidden.name}, {until}",
+                f"{download.name} holds {counted(len(late), 'row')} after day 0 ({until}) "
+                f"for patients in the hidden set {quoted(hidden.name)}. "
+                "Such a row shows that its patient was still being followed.",
+            )

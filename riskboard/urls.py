@@ -12,6 +12,8 @@ handler500 = "riskboard.web.errors.server_error"
 
 urlpatterns = [
     path("", include("riskboard.web.urls")),
+    path("", include("leaderboard.urls")),
+    path("organise/", include("riskboard.wizard.urls")),
     path("healthz", healthz, name="healthz"),
     path("api/v1/", api.urls),
     path("accounts/", include("riskboard.accounts.urls")),

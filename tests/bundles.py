@@ -1,11 +1,11 @@
-"""Simulated bundles of each outcome type, on the patients of tests.site."""
+"""Simulated bundles of each outcome type, on the patients of tests.simulated."""
 
 import numpy as np
 
-from tests import site
+from tests import simulated
 
 CLASSES = ("none", "low", "high")
-SIZES = {**site.SIZES, "train": 400}
+SIZES = {**simulated.SIZES, "train": 400}
 MANIFEST = """format = 1
 slug = "{slug}"
 title = "Simulated {slug}"
@@ -42,7 +42,7 @@ opens = 2020-01-01T00:00:00Z
 
 def patients(kind, name, size=None):
     """The columns of a set's features, and those of its outcome."""
-    ids, risk, time, event = site.cohort(name, size or SIZES[name])
+    ids, risk, time, event = simulated.cohort(name, size or SIZES[name])
     rng = np.random.default_rng([1, *name.encode()])
     features = {
         "id": ids,
@@ -59,7 +59,7 @@ def patients(kind, name, size=None):
 
 
 def csv(columns):
-    return site.table(",".join(columns), *columns.values())
+    return simulated.table(",".join(columns), *columns.values())
 
 
 def predictions(kind, ids, marker):
@@ -73,7 +73,7 @@ def predictions(kind, ids, marker):
 
 
 def predictions_file(kind, name="open", skill=0.8, seed=0):
-    ids, risk, _, _ = site.cohort(name)
+    ids, risk, _, _ = simulated.cohort(name)
     noise = np.random.default_rng(seed).normal(size=len(ids))
     return predictions(kind, ids, skill * risk + np.sqrt(1 - skill**2) * noise)
 
@@ -92,7 +92,7 @@ def bundle_files(kind="survival", slug="trial", extra="", bootstraps=None):
         "terms.md": b"Do not pass the data on.\n",
         "training.csv": csv(features | outcome),
     }
-    for name in site.SIZES:
+    for name in simulated.SIZES:
         features, outcome = patients(kind, name)
         files[f"{name}-features.csv"] = csv(features)
         files[f"hidden/{name}.csv"] = csv({"id": features["id"], **outcome})

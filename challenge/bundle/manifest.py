@@ -194,6 +194,8 @@ class Manifest(Strict):
     variables: tuple[Line, ...] | None = Field(default=None, max_length=50_000)
     acknowledged: tuple[str, ...] = Field(default=(), max_length=5000)
     """The keys of the opening check's questions that the organiser has answered."""
+    id_key: Path | None = None
+    """Where ids were replaced, the table that leads back. Never served."""
     columns: Columns = Columns()
     scoring: Settings = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
     page: tuple[PageEntry, ...] = Field(default=(), max_length=100)
@@ -222,6 +224,8 @@ class Manifest(Strict):
     def paths(self) -> Iterator[tuple[str, str]]:
         """Each file that the manifest names, after its key."""
         yield from self.text_paths()
+        if self.id_key:
+            yield "id_key", self.id_key
         yield from ((f"files.{n}", entry.path) for n, entry in enumerate(self.files, 1))
         yield from ((f"baseline.{n}.file", e.file) for n, e in enumerate(self.baseline, 1) if e.file)
         for n, entry in enumerate(self.validation, 1):
@@ -255,6 +259,8 @@ class Manifest(Strict):
         if references + any(entry.reference for entry in self.validation) > 1:
             yield "baseline: a challenge has one reference, either a model or prediction files."
         shown = {path for _, path in self.text_paths()} | {entry.path for entry in self.files}
+        if self.id_key in shown:
+            yield f"id_key: {self.id_key} is hidden, so it cannot also be served."
         for n, entry in enumerate(self.validation, 1):
             if entry.outcomes in shown:
                 yield f"validation.{n}.outcomes: {entry.outcomes} is hidden, so it cannot also be served."

@@ -34,6 +34,9 @@ class Challenge(models.Model):
     acknowledged = models.JSONField(
         default=list, editable=False, help_text="The opening check's questions that have been answered."
     )
+    id_key_hash = models.CharField(
+        max_length=64, blank=True, editable=False, help_text="Of the table from neutral ids to the originals."
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:

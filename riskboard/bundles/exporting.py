@@ -87,6 +87,8 @@ def bundle_of(challenge: Challenge) -> Bundle:
     }
     if challenge.description:
         values["description"] = files.add("texts", "description.md", challenge.description.encode())
+    if challenge.id_key_hash:
+        values["id_key"] = files.add("hidden", "id-key.csv", storage.load(challenge.id_key_hash))
     return Bundle(checked(Manifest, values), files)
 
 

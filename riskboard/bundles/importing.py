@@ -77,6 +77,7 @@ def _save(bundle: Bundle, contents: Contents, actor: User | None, organiser: Use
         scoring=contents.settings.model_dump(mode="json", exclude={"seed"}, exclude_none=True),
         variables=contents.variables,
         acknowledged=list(manifest.acknowledged),
+        id_key_hash=storage.store(bundle.files[manifest.id_key]) if manifest.id_key else "",
     )
     if organiser:
         challenge.organisers.add(organiser)

@@ -165,3 +165,38 @@ def rescore(slug: str) -> None:
         for validation in challenge.validation_sets.all():
             waiting.see_through(rescoring.request(validation, None), progress)
     click.echo(f"Re-scored {slug}.")
+
+
+@command.command()
+@click.argument("slug")
+@click.option("--note", default="", help="What has changed. Every version but the first needs one.")
+@click.option("--groups", type=click.IntRange(2, 26), help="Patient groups in the meta-analysis.")
+def publish(slug: str, note: str, groups: int | None) -> None:
+    """Publish the results, or a new version of them."""
+    challenge = _challenge(slug)
+    from leaderboard.publication import options, publishing
+    from riskboard import waiting
+    from riskboard.terminal import progress_bar
+
+    chosen = options.last_published(challenge).model_copy(update={"groups": groups} if groups else {})
+    with progress_bar() as progress:
+        waiting.score_pending(challenge, progress)
+        waiting.see_through(publishing.request(challenge, None, note=note, options=chosen), progress)
+    click.echo(f"Published version {challenge.publications.count()}: {_address(challenge)}results/")
+
+
+@command.command()
+@click.argument("slug")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--public", is_flag=True, help="The public form, from which no outcome can be read.")
+@click.option("--version", type=click.IntRange(1), help="An earlier version than the newest.")
+def report(slug: str, folder: Path, public: bool, version: int | None) -> None:
+    """Write the organiser's report with its archive. Before publication, write a preview."""
+    challenge = _challenge(slug)
+    from leaderboard.publication.exporting import export_report
+    from riskboard.terminal import progress_bar
+
+    with progress_bar() as progress:
+        written = export_report(challenge, folder, progress, public=public, version=version)
+    warning = "" if public else " It holds the hidden outcomes: keep it from participants."
+    click.echo(f"Wrote {written} to {folder / 'index.html'}.{warning}")
