@@ -14,8 +14,12 @@ def calibration(
     *,
     what: str = "risk",
     colours: Sequence[str] = theme.PALETTE,
+    reach: float = 0,
 ) -> Spec:
-    """Each point has `predicted`, `observed` and perhaps `ci`. One that was not estimable is left out."""
+    """Each point has `predicted`, `observed` and perhaps `ci`. One that was not estimable is left out.
+
+    The axes go at least as far as `reach`, so that panels can share them.
+    """
     points: list[Spec] = []
     for name, groups in series.items():
         for group in groups:
@@ -24,6 +28,7 @@ def calibration(
                 point: Spec = {"x": group["predicted"], "y": group["observed"], "low": low, "high": high}
                 points.append(point | {"series": name})
     largest = max((max(point["x"], point["y"], point["high"] or 0) for point in points), default=1)
+    largest = max(largest, reach)
     top = 1 if largest > 0.7 else max(math.ceil(largest * 10) / 10, 0.1)
     position = {
         "x": theme.axis("x", f"Predicted {what}", domain=(0, top)),
