@@ -50,10 +50,10 @@ def regress(columns: Floats, names: Sequence[str], y: Ints, notify: Notify, clas
             notify(f"{name} separates the outcomes in a model's rows, so a weak prior keeps that fit finite.")
         fit = held
 
-    unscale = np.zeros((len(columns) + 1, len(design)))
-    unscale[0] = np.r_[1, -centre / scale]
-    unscale[kept + 1, np.arange(1, len(design))] = 1 / scale
-    unscale = np.kron(np.eye(classes - 1), unscale)
+    block = np.zeros((len(columns) + 1, len(design)))
+    block[0] = np.r_[1, -centre / scale]
+    block[kept + 1, np.arange(1, len(design))] = 1 / scale
+    unscale = np.kron(np.eye(classes - 1), block)
     variances = ((unscale @ fit.covariance) * unscale).sum(axis=1)
     shape = (classes - 1, -1)
     return Regression((unscale @ fit.coefficients.ravel()).reshape(shape), np.sqrt(variances).reshape(shape))
@@ -85,7 +85,7 @@ def class_indices(y: Any, rows: int, classes: Sequence[str]) -> Ints:
     labels = labels.astype(np.int64)
     counts = np.bincount(labels, minlength=len(classes))
     if not counts.all():
-        raise InputError(f"No training row has the outcome {classes[counts.argmin()]}.")
+        raise InputError(f"No training row has the outcome {classes[int(counts.argmin())]}.")
     return labels
 
 

@@ -19,6 +19,7 @@ from baselines.logistic import Logistic
 from baselines.logistic.shapes import POWERS
 from baselines.model_file import Missing
 from baselines.recalibration import Recalibrated
+from baselines.regression import one_thread
 from benchmarks.timing import duration, print_table, seconds, verdict
 from scoring.data import Floats
 
@@ -63,10 +64,14 @@ def compared(what: str, rows: int, ours: float, peer: str, theirs: float) -> Row
     return what, f"{rows:,}", duration(ours), peer, duration(theirs), f"{ratio:.1f}×", verdict(ratio >= 2)
 
 
+def fit_all(table: pd.DataFrame) -> object:
+    return model().fit(table, table.outcome).dump_state()
+
+
 def every_pattern(folder: Path) -> Iterator[Row]:
     for rows, sampled in ((ROWS, 64), (10 * ROWS, 16)):
         table = simulate(rows)
-        ours = seconds(lambda table=table: model().fit(table, table.outcome).dump_state(), 1)  # type: ignore[misc]
+        ours = seconds(partial(fit_all, table), 1)
         what = f"All {PATTERNS:,} available-cases models"
         if shutil.which("Rscript") is None:
             yield what, f"{rows:,}", duration(ours), "R glm", "SKIPPED: R is not installed", "", ""
@@ -80,12 +85,14 @@ def every_pattern(folder: Path) -> Iterator[Row]:
 
 
 def fastest_peer(columns: Floats, y: pd.Series) -> tuple[str, float]:
+    """On one thread, like ours."""
     statsmodels = sm.Logit if y.max() == 1 else sm.MNLogit
     peers: dict[str, Callable[[], object]] = {
         "statsmodels": lambda: statsmodels(y.to_numpy(), sm.add_constant(columns)).fit(disp=0),
-        "scikit-learn": lambda: LogisticRegression(C=1e12, solver="newton-cholesky").fit(columns, y),
+        "scikit-learn": lambda: LogisticRegression(C=np.inf, solver="newton-cholesky").fit(columns, y),
     }
-    return min(((name, seconds(fit)) for name, fit in peers.items()), key=lambda peer: peer[1])
+    with one_thread():
+        return min(((name, seconds(fit)) for name, fit in peers.items()), key=lambda peer: peer[1])
 
 
 def single_fits(rows: int) -> Iterator[Row]:
@@ -142,7 +149,8 @@ def main() -> None:
     header = ["Fit", "Rows", "riskboard", "Peer", "Peer's time", "Speed", "Twice as fast"]
     with tempfile.TemporaryDirectory() as name:
         print_table("Every pattern of 10 optional predictors", header, every_pattern(Path(name)))
-        print_table("Single fits", header, (row for rows in (ROWS, 10 * ROWS) for row in single_fits(rows)))
+        title = "Single fits (ours from a DataFrame, with its checks; the peers from a ready array)"
+        print_table(title, header, (row for rows in (ROWS, 10 * ROWS) for row in single_fits(rows)))
         title = "Fitting, then predicting 100 patients (3 imputations)"
         print_table(title, ["Strategy", f"{ROWS:,} rows", f"{10 * ROWS:,} rows"], strategies(Path(name)))
 

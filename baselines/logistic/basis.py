@@ -41,7 +41,7 @@ class Basis(Saved):
         elif self.kind == "knots":
             columns = _spline(values, points)
         elif self.kind == "cuts":
-            columns = 1.0 * ((values >= points) & (values < np.vstack([points[1:], [np.inf]])))
+            columns = ((values >= points) & (values < np.vstack([points[1:], [np.inf]]))).astype(float)
         else:
             columns = 1.0 * (values == points)
         if self.fill is None:

@@ -43,7 +43,7 @@ class Sample:
 
     def known(self, pattern: Pattern) -> Flags:
         """The rows that have all of these features."""
-        return ~np.isnan(self.values[list(pattern)]).any(axis=0)
+        return np.logical_not(np.isnan(self.values[list(pattern)]).any(axis=0))
 
     def measured(self) -> Pattern:
         """The features that count as collected in these rows."""

@@ -104,12 +104,12 @@ class _Search:
         risk = expit(model.fit.coefficients @ design)
         weights = risk * (1 - risk)
         overlap, scores = self.pool @ (design * weights).T, self.pool @ (self.y - risk)
-        hopes = {}
+        hopes: dict[Effect, float] = {}
         for effect in drops:
             at = np.flatnonzero(np.isin(model.columns, self.places[effect]))
             estimates = model.fit.coefficients[at]
             wald = estimates @ np.linalg.solve(covariance[np.ix_(at, at)], estimates)
-            hopes[effect] = model.bic + wald / 2 - self.penalty * len(at) - 1e-3
+            hopes[effect] = model.bic + float(wald) / 2 - self.penalty * len(at) - 1e-3
         for effect in adds:
             at = self.places[effect]
             own = (self.pool[at] * weights) @ self.pool[at].T

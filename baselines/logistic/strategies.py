@@ -46,7 +46,7 @@ def fit_strategy(
         return CohortEnsemble(sample, cohorts)
 
     empty = np.isnan(sample.values).all(axis=1)
-    for feature in np.flatnonzero(empty):
+    for feature in np.flatnonzero(empty).tolist():
         sample.notify(f"No training row has {sample.features[feature].name}, so the model leaves it out.")
     pattern = tuple(np.flatnonzero(~empty).tolist())
     if missing == "imputation":

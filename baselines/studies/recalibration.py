@@ -39,7 +39,8 @@ def recalibration_study(training: Training, *, progress: Progress = silent) -> R
     endpoints = _endpoints(model)
     cohorts = cohort_rows(outcomes, 1)
 
-    described, years = {}, []
+    described = {}
+    years: list[Result] = []
     for done, (name, rows) in enumerate(cohorts.items()):
         progress("Recalibrating", done / len(cohorts))
         own, y = outcomes.take(rows), np.asarray(training.y, dtype=np.int64)[rows]

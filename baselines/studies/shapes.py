@@ -214,7 +214,8 @@ def _predictor(
             continue
         own, place = models[cohort.name], cohort.pattern.index(feature)
         grid = np.repeat(typical[:, None], CURVE_POINTS, axis=1)
-        grid[feature] = np.geomspace(*np.percentile(cohort.sample.values[feature], [0.5, 99.5]), CURVE_POINTS)
+        low, high = np.percentile(cohort.sample.values[feature], [0.5, 99.5])
+        grid[feature] = np.geomspace(low, high, CURVE_POINTS)
         column = 1 + sum(basis.width for basis in own["log"].bases[:place])
         estimate, error = own["log"].coefficients[column], own["log"].standard_errors[column]
         by_cohort[cohort.name] = {

@@ -1,13 +1,14 @@
 """What the studies' reports share."""
 
-import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from reporting.blocks import Block, Notice, Page, Section, Spec, Table
+from reporting.blocks import Block, Figure, Notice, Page, Section, Spec, Table
 from reporting.document import write_document
 from reporting.figures import theme
 from reporting.formatting import MISSING, count, estimate, number, percent
+from reporting.report import results_json
 from scoring.progress import Progress, silent
 from scoring.undefined import Result
 
@@ -18,9 +19,18 @@ def write_study(
     results: Result, title: str, sections: Sequence[Section], folder: Path, progress: Progress = silent
 ) -> None:
     """Write index.html, results.json, tables/ and figures/."""
-    page = Page("study", results["title"] or "Results", [section for section in sections if section.blocks])
-    write_document(folder, title, [page], banner=results.get("banner", ""), progress=progress)
-    Path(folder, "results.json").write_text(json.dumps(results, allow_nan=False), encoding="utf-8")
+    banner = results.get("banner", "")
+
+    def stamped(block: Block) -> Block:
+        return replace(block, stamp="Simulated data") if banner and isinstance(block, Figure) else block
+
+    shown = [
+        Section(section.title, list(map(stamped, section.blocks))) for section in sections if section.blocks
+    ]
+    write_document(
+        folder, title, [Page("study", results["title"] or "Results", shown)], banner=banner, progress=progress
+    )
+    Path(folder, "results.json").write_bytes(results_json(results))
 
 
 def label(results: Result, predictor: str) -> str:

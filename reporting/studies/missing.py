@@ -191,8 +191,9 @@ def _details(key: str, title: str, rows: Sequence[Result]) -> Table:
 def _calibration(results: Result, rows: Sequence[Result]) -> list[Block]:
     def draw(cohort: str) -> Spec:
         own = [row for row in rows if row["cohort"] == cohort]
-        panels = ((_name(row), calibration({cohort: row["calibration"]})) for row in own)
-        return small_multiples(panels, size={"width": 190, "height": 190}, shared="xy")
+        reach = max(max(group["predicted"], *group["ci"]) for row in own for group in row["calibration"])
+        panels = ((_name(row), calibration({cohort: row["calibration"]}, reach=reach)) for row in own)
+        return small_multiples(panels, size={"width": 190, "height": 190})
 
     return [
         Figure(

@@ -43,6 +43,7 @@ def sections(results: Result) -> list[Section]:
         Section("Fitted curves", _curves(results)),
         Section("Heterogeneity of effects", _heterogeneity(results)),
         Section("Case mix", [_case_mix(results)]),
+        Section("Every external validation", _details(results)),
     ]
 
 
@@ -65,7 +66,12 @@ def _validation(results: Result) -> list[Block]:
     return [
         _means(rows),
         *_transport(rows),
-        _matrix(results, "auc", "AUC", f"Higher is better; external values have 95% intervals. {internal}"),
+        _matrix(
+            results,
+            "auc",
+            "AUC",
+            f"Higher is better; the last table gives the external values' intervals. {internal}",
+        ),
         _matrix(
             results,
             "brier_calibration",
@@ -138,7 +144,7 @@ def _transport(rows: Sequence[Result]) -> list[Block]:
 def _matrix(results: Result, key: str, name: str, caption: str) -> Table:
     cells: dict[tuple[str, str], list[str]] = {}
     for row in results["validations"]:
-        shown = estimate(row[key], row.get("auc_ci")) if key == "auc" else number(row[key], DIGITS[key])
+        shown = number(row[key], DIGITS[key])
         cells.setdefault((row["validation"], row["development"]), []).append(shown)
     rows = [
         [
@@ -272,3 +278,30 @@ def _case_mix(results: Result) -> Table:
         "different effects."
     )
     return Table("case-mix", "Case mix", header, rows, caption)
+
+
+def _details(results: Result) -> list[Block]:
+    rows = [
+        [
+            row["development"],
+            row["validation"],
+            SHAPES[row["shape"]],
+            ", ".join(row["predictors"]),
+            estimate(row["auc"], row["auc_ci"]),
+            number(row["calibration_in_the_large"]),
+            number(row["calibration_slope"], 2),
+        ]
+        for row in results["validations"]
+        if not _is_internal(row)
+    ]
+    header = [
+        "Developed in",
+        "Validated in",
+        "Shape",
+        "Predictors",
+        "AUC (95% CI)",
+        "Calibration in the large",
+        "Slope",
+    ]
+    caption = "Calibration in the large above 0 means that risks are too high; a slope below 1, too extreme."
+    return [Table("external", "Each pair of cohorts and shape", header, rows, caption)] if rows else []

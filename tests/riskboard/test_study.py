@@ -39,7 +39,7 @@ def test_a_study_writes_its_report(study, biopsies, tmp_path):
     assert "&lt;b&gt;St Mary" in page
     assert "SIM-" not in page + results
     assert json.loads(results)["cohorts"][ODD_NAME]["n"] == (biopsies.cohort == ODD_NAME).sum()
-    assert "<svg" in (out / f"figures/{figure}.svg").read_text(encoding="utf-8")
+    assert "Simulated data" in (out / f"figures/{figure}.svg").read_text(encoding="utf-8")
     assert (out / f"figures/{figure}.pdf").read_bytes().startswith(b"%PDF")
     assert "Tyrol" in (out / f"tables/{table}.csv").read_text(encoding="utf-8")
 
