@@ -1,5 +1,8 @@
 """Simulated bundles of each outcome type, on the patients of tests.simulated."""
 
+import io
+import zipfile
+
 import numpy as np
 
 from tests import simulated
@@ -109,3 +112,28 @@ def write_files(folder, files):
 
 def write_bundle(folder, kind="survival", slug="trial", extra="", bootstraps=None):
     return write_files(folder, bundle_files(kind, slug, extra, bootstraps))
+
+
+def edited(files, old, new):
+    """The files, with the first `old` in the manifest replaced."""
+    assert old.encode() in files["challenge.toml"]
+    return files | {"challenge.toml": files["challenge.toml"].replace(old.encode(), new.encode(), 1)}
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, data in files.items():
+            archive.writestr(path, data)
+    return packed.getvalue()
+
+
+def features_with(column, name="open"):
+    """A survival set's features file, with the column `extra` made from its times."""
+    features, outcome = patients("survival", name)
+    return csv(features | {"extra": column(outcome["time"])})
+
+
+def blurred(time):
+    """Close enough to the follow-up time to be asked about, but no copy of it."""
+    return np.round(time * np.random.default_rng(0).uniform(0.85, 1.15, len(time)), 1)

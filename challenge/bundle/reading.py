@@ -75,6 +75,8 @@ def _read(source: Source) -> Bundle:
     for key, path in manifest.paths():
         try:
             sizes[path] = source.size(path)
+        except TooLargeError:
+            raise
         except InputError as error:
             problems.append(f"{key}: {error}")
     if problems:

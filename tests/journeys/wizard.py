@@ -16,7 +16,9 @@ def trial_table(kind):
     parts = [{**features, "trial": [name] * size, **outcome} for name, size in SIZES.items()
              for features, outcome in [bundles.patients(kind, name, size)]]  # fmt: skip
     table = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-    telling = table["time"] if kind == "survival" else 1000 * np.isin(table["outcome"], [1, "high"])
+    telling = (
+        table["time"] if kind == "survival" else 1000 * np.isin(table["outcome"].astype(str), ["1", "high"])
+    )
     return table | {
         "follow_on": np.round(telling * np.random.default_rng(0).uniform(0.9, 1.1, len(telling)) + 1, 1)
     }
