@@ -35,15 +35,16 @@ def refresh() -> int:
     """Rebuild the leaderboards whose standings have changed; return how many sets that was."""
     stale = list(ValidationSet.objects.filter(revision__gt=F("shown_revision")))
     for validation in stale:
+        live = validation.phases.filter(kind=Phase.Kind.LEADERBOARD, published_at=None)
         try:
-            boards = {phase: derive(phase) for phase in validation.phases.filter(kind=Phase.Kind.LEADERBOARD)}
+            boards = {phase: derive(phase) for phase in live}
         except _SwappedError:
             continue
         with transaction.atomic():
             behind = ValidationSet.objects.filter(pk=validation.pk, shown_revision__lt=validation.revision)
             if behind.update(shown_revision=validation.revision):
-                for phase, rows in boards.items():
-                    Board(phase=phase, rows=rows).save()
+                for phase in live.filter(pk__in=[phase.pk for phase in boards]):  # Unless published since.
+                    Board(phase=phase, rows=boards[phase]).save()
     return len(stale)
 
 

@@ -1,5 +1,6 @@
 """Settings, from the environment. With none, a site needs no server and answers on loopback only."""
 
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -69,6 +70,7 @@ LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 TIME_ZONE = "UTC"
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [Path(__file__).parents[1] / "reporting" / "static"]
 WHITENOISE_USE_FINDERS = True  # Served from the packages, so that there is nothing to collect.
 
 CONTENT_SECURITY_POLICY = {
@@ -150,6 +152,8 @@ STORAGES = {
 REDIS_URL = env.str("REDIS_URL", "")
 BROKER_FILE = DATA_FOLDER / "broker.sqlite3"
 JOB_HANDLERS = {
+    "preview": "leaderboard.publication.building.preview",
+    "publish": "leaderboard.publication.building.publish",
     "rescore": "submissions.rescoring.run",
 }
 

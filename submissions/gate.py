@@ -36,8 +36,10 @@ def entries_for(user: access.Visitor) -> QuerySet[Submission]:
         return Submission.objects.none()
     own = user.registrations.filter(status=Registration.Status.APPROVED).values("team")
     allowed = Q(team__in=own) | Q(validation__challenge__in=access.organised_by(user))
-    related = Submission.objects.select_related("phase", "score", "team", "validation__challenge")
-    return related.defer("score__resampled").filter(allowed)
+    related = Submission.objects.select_related(
+        "phase", "score", "published_score", "team", "validation__challenge"
+    )
+    return related.defer("score__resampled", "published_score__resampled").filter(allowed)
 
 
 def shows_board(phase: Phase) -> bool:
@@ -63,6 +65,9 @@ def feedback(entry: Submission, *, to_organiser: bool = False) -> Feedback:
     if to_organiser:
         return Feedback("scored", message, entry.stood, score.value, (score.low, score.high))
     if phase is None or not (entry.stood or phase.shows_exact_scores or phase.published_at):
+        return Feedback("scored", message, entry.stood)
+    score = entry.published_score if phase.published_at else score  # A re-score waits for a new version.
+    if score is None:
         return Feedback("scored", message, entry.stood)
     ci = shown(score.low, phase), shown(score.high, phase)
     return Feedback("scored", message, entry.stood, shown(score.value, phase), ci)

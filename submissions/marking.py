@@ -1,17 +1,16 @@
 """The worker's job for one upload: only what the leaderboard needs."""
 
-import json
 from functools import lru_cache
 
 from django.db import transaction
 
-from challenge import storage
 from challenge.models import ValidationSet
 from scoring.compare import interval
 from scoring.data import Outcomes
-from scoring.scorer import SCORER_VERSION, Scorer
+from scoring.scorer import Scorer
 from scoring.settings import Settings
 from submissions import ladder, leases
+from submissions.basis import basis_of
 from submissions.files import predictions_of
 from submissions.models import Score, Submission
 
@@ -53,12 +52,6 @@ def compute(entry: Submission, validation: ValidationSet) -> Score:
         seed=seed,
         scorer_version=scorer_version,
     )
-
-
-def basis_of(validation: ValidationSet) -> tuple[str, str, int, str]:
-    rules = [validation.settings.model_dump(), validation.challenge.outcome_columns.model_dump()]
-    settings_hash = storage.digest(json.dumps(rules, sort_keys=True).encode())
-    return validation.outcomes_hash, settings_hash, validation.seed, SCORER_VERSION
 
 
 @lru_cache(maxsize=8)

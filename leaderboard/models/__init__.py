@@ -1,3 +1,4 @@
 from leaderboard.models.board import Board
+from leaderboard.models.publication import Edition, Preview, Publication
 
-__all__ = ["Board"]
+__all__ = ["Board", "Edition", "Preview", "Publication"]

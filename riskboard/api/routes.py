@@ -9,7 +9,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, Throttled, ValidationError
 
 from challenge.views.lookup import status_of
-from riskboard.api import challenges, entries, teams
+from riskboard.api import challenges, entries, results, teams
 from riskboard.api.callers import Bearer
 from scoring.errors import AmbiguousColumnError, InputError
 
@@ -23,7 +23,7 @@ api = NinjaAPI(
     auth=Bearer(),
     docs=Swagger(settings={"validatorUrl": None}),
 )
-for module in (challenges, teams, entries):
+for module in (challenges, results, teams, entries):
     api.add_router("", module.router)
 
 

@@ -33,6 +33,9 @@ class Submission(Work):
     notices = models.JSONField(default=list)
     idempotency_key = models.CharField(max_length=200, blank=True)
     score = models.OneToOneField("Score", models.SET_NULL, null=True, related_name="current_for")
+    published_score = models.ForeignKey(
+        "Score", models.SET_NULL, null=True, related_name="+", help_text="As of the last published version."
+    )
     stood = models.BooleanField(null=True, help_text="Whether it became its team's standing entry.")
     revision = models.PositiveBigIntegerField(default=0, help_text="Of the standings that first hold it.")
     excluded_because = models.CharField(max_length=400, blank=True)

@@ -1,6 +1,7 @@
 import itertools
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from challenge.models import Phase
@@ -88,6 +89,7 @@ def test_a_final_phase_is_sealed_and_its_last_file_counts(cast):
     assert standings.public_rows(cast.final) == []
     assert standing_entries(cast.final) == entries[1:]
     Phase.objects.update(published_at=timezone.now())
+    cast.final.submissions.update(published_score=F("score"))
     assert seen(entries[0]).score == round(seen(entries[0], to_organiser=True).score, 3)
 
 
