@@ -13,8 +13,15 @@ from reporting.html import Urls, render_page, templates
 from scoring.progress import Progress, silent
 
 
-def render_document(title: str, pages: Sequence[Page], *, banner: str = "", subtitle: str = "") -> str:
-    return _document(title, subtitle, pages, banner, _draw(pages, silent), lambda name: "")
+def render_document(
+    title: str,
+    pages: Sequence[Page],
+    *,
+    banner: str = "",
+    subtitle: str = "",
+    drawn: Mapping[str, bytes] | None = None,
+) -> str:
+    return _document(title, subtitle, pages, banner, drawn or draw_figures(pages, silent), lambda name: "")
 
 
 def write_document(
@@ -28,7 +35,7 @@ def write_document(
     progress: Progress = silent,
 ) -> None:
     """Write index.html and, with `files`, tables/KEY.csv and figures/KEY.svg and .pdf."""
-    drawn = _draw(pages, progress)
+    drawn = draw_figures(pages, progress)
     contents: dict[str, bytes] = {}
     if files:
         for key, svg in drawn.items():
@@ -49,7 +56,7 @@ def _figures(page: Page) -> list[Figure]:
     return [block for block in page.exhibits() if isinstance(block, Figure)]
 
 
-def _draw(pages: Sequence[Page], progress: Progress) -> dict[str, bytes]:
+def draw_figures(pages: Sequence[Page], progress: Progress) -> dict[str, bytes]:
     figures = [figure for page in pages if not page.on_request for figure in _figures(page)]
     drawn = {}
     for done, figure in enumerate(figures, 1):

@@ -86,6 +86,8 @@ class ReportInputs(Strict):
     cohorts: CohortData | None = None
     simulated: bool = False
     credit: str = ""
+    caution: str = ""
+    """What a reader of any page must know."""
     version: int = 1
     date: str = ""
     correction: str = ""

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from reporting.blocks import Block, Figure, Link, Notice, Page, Paragraph, Section, Table
-from reporting.document import render_document, write_document
+from reporting.document import draw_figures, render_document, write_document
 from reporting.export import figure_pdf, figure_png, figure_spec, figure_svg, table_csv
 from reporting.html import Urls, render_page
 from reporting.pages.cohorts import cohorts_page
@@ -154,7 +154,7 @@ class Report:
                 f"Version {results['version']}{' of ' * bool(results['date'])}{results['date']}.",
                 results["correction"],
             ]
-        return " ".join(filter(None, [*parts, "" if self._view.public else ORGANISER]))
+        return " ".join(filter(None, [*parts, results["caution"], "" if self._view.public else ORGANISER]))
 
     def page(self, key: str) -> Page:
         if match := _COMPARISON.fullmatch(key):
@@ -186,13 +186,19 @@ class Report:
         banner = Section("", [Notice(self.banner)] if self.banner else [])
         return render_page(replace(page, sections=[banner, *page.sections]), urls)
 
+    def document(self, progress: Progress = silent) -> tuple[bytes, dict[str, bytes]]:
+        """The self-contained HTML, and by their keys the SVG figures that were drawn for it."""
+        pages = self.pages()
+        drawn = draw_figures(pages, progress)
+        html = render_document(self.title, pages, banner=self.banner, subtitle=self.subtitle, drawn=drawn)
+        return html.encode(), drawn
+
     def file(self, name: str) -> tuple[bytes, str]:
         """A download and its content type."""
         if name == "results.json":
             return results_json(self.results), "application/json"
         if name == "index.html":
-            document = render_document(self.title, self.pages(), banner=self.banner, subtitle=self.subtitle)
-            return document.encode(), "text/html; charset=utf-8"
+            return self.document()[0], "text/html; charset=utf-8"
         key, _, suffix = name.rpartition(".")
         own = _OWN_PAGE.match(key)
         for page in map(self.page, [own[0]] if own else self._main_pages):

@@ -13,8 +13,6 @@ from leaderboard.publication import boards, contents, handouts, publishing
 from leaderboard.publication.inputs import report_inputs
 from leaderboard.publication.options import Options
 from reporting.archive import make_archive
-from reporting.blocks import Figure
-from reporting.export import figure_svg
 from reporting.public import public_form
 from reporting.report import Report, results_json
 from reporting.results import build_results
@@ -59,12 +57,13 @@ def publish(job: Job, progress: Progress) -> None:
         note=note,
         **_edition(found, results, public),
     )
-    figures = _draw(Report(public), progress)
-    publication.figures_hash = storage.store(handouts.zipped(figures))
-    progress("Writing the report", 0)
-    publication.public_document_hash = storage.store(Report(public).file("index.html")[0])
-    progress("Writing the report", 0.5)
-    publication.exact_document_hash = storage.store(Report(results).file("index.html")[0])
+    document, figures = Report(public).document(progress)
+    publication.public_document_hash = storage.store(document)
+    publication.figures_hash = storage.store(
+        handouts.zipped({f"{key}.svg": svg for key, svg in figures.items()})
+    )
+    exact = Report(results).document(lambda stage, share: progress("Drawing the exact figures", share))[0]
+    publication.exact_document_hash = storage.store(exact)
     progress("Packing the archive", 0)
     publication.archive_hash = storage.store(make_archive(inputs, results))
     publication.predictions_hash = storage.store(handouts.all_predictions(found))
@@ -79,16 +78,6 @@ def _edition(found: contents.Contents, results: Result, public: Result) -> dict[
         "results_hash": storage.store(results_json(results)),
         "public_hash": storage.store(results_json(public)),
     }
-
-
-def _draw(report: Report, progress: Progress) -> dict[str, bytes]:
-    blocks = [block for key, _ in report.menu for block in report.page(key).exhibits()]
-    figures = [block for block in blocks if isinstance(block, Figure)]
-    drawn = {}
-    for done, figure in enumerate(figures):
-        progress("Drawing figures", done / len(figures))
-        drawn[f"{figure.key}.svg"] = figure_svg(figure)
-    return drawn
 
 
 @transaction.atomic

@@ -27,14 +27,14 @@ def report_inputs(found: Contents, *, version: int, date: str, note: str) -> Rep
     challenge = found.challenge
     main, *further = (_validation_set(found, part, counted) for part, counted in found.sets)
     cohorts, left_out = _cohorts(found)
-    cautions = [CHOSEN_HERE] if found.sets[0][0].ranked.has_live_board else []
     return ReportInputs(
         title=challenge.title,
         validation=main,
         further=tuple(further),
         cohorts=cohorts,
         simulated=challenge.is_simulated,
-        credit=" ".join([challenge.credit, *cautions, *left_out]).strip(),
+        credit=" ".join([challenge.credit, *left_out]).strip(),
+        caution=CHOSEN_HERE if found.sets[0][0].ranked.has_live_board else "",
         version=version,
         date=date,
         correction=note,

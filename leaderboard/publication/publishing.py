@@ -48,7 +48,7 @@ def read_for_preview(challenge: Challenge, options: Options) -> contents.Content
 def require_ready(found: contents.Contents, note: str, own_job: Job | None = None) -> int:
     """The number of the version that may now be published."""
     if in_the_way := list(obstacles.among(found, own_job=own_job)):
-        raise InputError(*in_the_way)
+        raise InputError(*in_the_way, source="Publication")
     last = found.challenge.publications.first()
     if last is None:
         return 1

@@ -15,6 +15,7 @@ from scoring.undefined import Result
 PATIENTS_PER_COLUMN = 5
 REPORT = {
     **unchanged("format", "software", "title", "simulated", "credit", "version", "date", "correction"),
+    "caution": same,
     "excluded": unchanged("name", "reason"),
     "agreement": ROUGH,
     "variables": {"teams": same, "named": unchanged("name", "teams", "in_reference")},

@@ -171,14 +171,17 @@ def rescore(slug: str) -> None:
 @click.argument("slug")
 @click.option("--note", default="", help="What has changed. Every version but the first needs one.")
 @click.option("--groups", type=click.IntRange(2, 26), help="Patient groups in the meta-analysis.")
-def publish(slug: str, note: str, groups: int | None) -> None:
+@click.option("--cohorts/--no-cohorts", default=None, help="Describe the patients of the downloads.")
+@click.option("--cohort-column", metavar="NAME", help="The downloads' column that names each cohort.")
+def publish(slug: str, note: str, **given: object) -> None:
     """Publish the results, or a new version of them."""
     challenge = _challenge(slug)
     from leaderboard.publication import options, publishing
     from riskboard import waiting
     from riskboard.terminal import progress_bar
 
-    chosen = options.last_published(challenge).model_copy(update={"groups": groups} if groups else {})
+    changed = {name: value for name, value in given.items() if value is not None}
+    chosen = options.last_published(challenge).model_copy(update=changed)
     with progress_bar() as progress:
         waiting.score_pending(challenge, progress)
         waiting.see_through(publishing.request(challenge, None, note=note, options=chosen), progress)
