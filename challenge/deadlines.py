@@ -83,7 +83,8 @@ class DeadlineField(forms.MultiValueField):
             forms.ChoiceField(choices=zones, required=False),
             forms.DateTimeField(required=False),
         ]
-        super().__init__(parts, **options | {"require_all_fields": False, "show_hidden_initial": False})
+        options.update(require_all_fields=False, show_hidden_initial=False)
+        super().__init__(parts, **options)
 
     def compress(self, data_list: list[Any]) -> datetime | None:
         clock, zone, shown = data_list or (None, "", None)

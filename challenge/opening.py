@@ -62,7 +62,7 @@ def add_file(
         download = replace(download, id_column=earlier.id_column, day_column=earlier.day_column)
     found = Review(answered=set(challenge.acknowledged))
     if not challenge.is_draft:
-        review_downloads(found, challenge.outcome_columns, _sets(challenge, secret=True), [download])
+        review_downloads(found, challenge.outcome_columns, _sets(challenge), [download])
     fresh = _pass(found, acknowledge)
     with transaction.atomic():
         _acknowledge(challenge, fresh, actor)
@@ -100,7 +100,7 @@ def add_validation_set(
     review_ids(found, [hidden])
     found.faults += [fault for other in _sets(challenge) for fault in overlaps([other, hidden])]
     review_downloads(found, columns, [hidden], _downloads(challenge))
-    review_downloads(found, columns, [*_sets(challenge, secret=True), hidden], new)
+    review_downloads(found, columns, [*_sets(challenge), hidden], new)
     fresh = _pass(found, acknowledge)
 
     validation.outcomes_hash, validation.outcomes_name = storage.store(outcomes[0]), outcomes[1][-200:]
@@ -124,24 +124,24 @@ def check_phase(phase: Phase) -> None:
         raise InputError(*faults)
 
 
-def _sets(challenge: Challenge, *, phases: Sequence[Phase] = (), secret: bool = False) -> list[HiddenSet]:
-    """With `secret`, leave out the sets whose results are published: their outcomes may be released."""
+def _sets(challenge: Challenge, *, phases: Sequence[Phase] = ()) -> list[HiddenSet]:
     ranked = [phase for phase in phases or challenge.phases.all() if phase.kind != Phase.Kind.LATE]
-    sets = []
-    for validation in challenge.validation_sets.all():
-        own = [phase for phase in ranked if phase.validation_id == validation.pk]
-        if not (secret and own and all(phase.published_at for phase in own)):
-            sets.append(
-                HiddenSet(
-                    validation.name,
-                    validation.outcomes(),
-                    validation.settings,
-                    validation.allow_few_events,
-                    is_sealed=any(phase.is_sealed for phase in own),
-                    shows_scores=any(not phase.is_sealed for phase in own),
-                )
-            )
-    return sets
+    return [
+        _hidden(validation, [phase for phase in ranked if phase.validation_id == validation.pk])
+        for validation in challenge.validation_sets.all()
+    ]
+
+
+def _hidden(validation: ValidationSet, phases: Sequence[Phase]) -> HiddenSet:
+    return HiddenSet(
+        validation.name,
+        validation.outcomes(),
+        validation.settings,
+        validation.allow_few_events,
+        is_sealed=any(phase.is_sealed for phase in phases),
+        shows_scores=any(not phase.is_sealed for phase in phases),
+        is_published=bool(phases) and all(phase.published_at for phase in phases),
+    )
 
 
 def _downloads(challenge: Challenge) -> list[Download]:

@@ -36,6 +36,8 @@ class HiddenSet:
     """A phase on it keeps its scores secret."""
     shows_scores: bool = False
     """It has a leaderboard, or published results."""
+    is_published: bool = False
+    """Its results are out, so its outcomes may be released too."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,7 @@ def review_ids(review: Review, sets: Sequence[HiddenSet]) -> None:
 def review_downloads(
     review: Review, columns: Columns, sets: Sequence[HiddenSet], downloads: Sequence[Download]
 ) -> None:
+    sets = [hidden for hidden in sets if not hidden.is_published]
     outcomes = {hidden.name: hidden.outcomes for hidden in sets}
     for download in downloads:
         for finding in leaks.check_download(download.data, download.name, outcomes, columns):

@@ -197,7 +197,7 @@ class Manifest(Strict):
     id_key: Path | None = None
     """Where ids were replaced, the table that leads back. Never served."""
     columns: Columns = Columns()
-    scoring: Settings = Field(default_factory=dict, validate_default=True)  # type: ignore[arg-type]
+    scoring: Settings = Field(default_factory=dict, validate_default=True)
     page: tuple[PageEntry, ...] = Field(default=(), max_length=100)
     validation: tuple[ValidationEntry, ...] = Field(default=(), max_length=MAX_SETS)
     phase: tuple[PhaseEntry, ...] = Field(default=(), max_length=100)

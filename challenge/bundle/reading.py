@@ -22,6 +22,7 @@ MAX_TOTAL = 400 * MB
 MAX_ENTRIES = 5000
 MAX_SHRINKAGE = 200
 """Tables pack to a tenth or a fiftieth of their size; zip bombs, to a thousandth."""
+ANY_SHRINKAGE_UP_TO = 10 * MB
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError)
 
 
@@ -147,7 +148,7 @@ class _Zip:
             raise InputError(f"{path} is reached by a link. Put the file itself in the bundle.")
         if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError(f"{path} is encrypted, or packed in an unusual way. Make an ordinary zip.")
-        if entry.file_size > max(10 * MB, MAX_SHRINKAGE * entry.compress_size):
+        if entry.file_size > max(ANY_SHRINKAGE_UP_TO, MAX_SHRINKAGE * entry.compress_size):
             raise TooLargeError(f"{path} unpacks to more than {MAX_SHRINKAGE} times its packed size.")
         return entry.file_size
 

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 
 from challenge import audit, storage
 from challenge.bundle.manifest import Manifest, PhaseEntry
-from challenge.bundle.reading import MANIFEST, Bundle
+from challenge.bundle.reading import ANY_SHRINKAGE_UP_TO, MANIFEST, Bundle
 from challenge.models import Challenge, Phase, Team, ValidationSet
 from scoring.settings import checked
 from submissions.models import Submission
@@ -38,7 +38,8 @@ def export_bundle(challenge: Challenge, actor: User | None) -> bytes:
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(MANIFEST, tomli_w.dumps(values))
         for path, data in bundle.files.items():
-            archive.writestr(path, data)
+            # Packed, a large and repetitive file would pass for a zip bomb on import.
+            archive.writestr(path, data, zipfile.ZIP_STORED if len(data) > ANY_SHRINKAGE_UP_TO else None)
     return packed.getvalue()
 
 

@@ -14,6 +14,7 @@ from riskboard.wizard.columns import MADE_ID, ColumnsForm, OutcomeForm
 from riskboard.wizard.plan import Plan
 from riskboard.wizard.rules import AboutForm, PhasesForm
 from riskboard.wizard.split import FilesForm, SplitForm
+from riskboard.wizard.step import one_line
 from scoring.errors import InputError
 from scoring.inputs.header import name_key
 from scoring.inputs.outcomes import outcome_columns
@@ -41,7 +42,7 @@ def withholdable(plan: Plan) -> list[str]:
     needed = [outcome.columns.id, *outcome_columns(outcome.columns, outcome.settings)]
     needed += [name for table in events for name in (table.id, table.day)]
     tables = [*plan.tables, *(each.table for each in events)]
-    names = {name_key(name): name for table in tables for name in table.header}
+    names = {name_key(name): one_line(name) for table in tables for name in table.header}
     return [name for key, name in names.items() if key not in set(map(name_key, needed))]
 
 

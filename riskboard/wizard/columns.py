@@ -8,7 +8,7 @@ import numpy as np
 from django import forms
 
 from challenge.models import SetUpFile
-from riskboard.wizard.step import StepForm, UploadsField, choices
+from riskboard.wizard.step import StepForm, UploadsField, choices, one_line
 from scoring.errors import InputError
 from scoring.inputs.cells import EVENT_WORDS, code_key, is_missing
 from scoring.inputs.outcomes import (
@@ -82,14 +82,17 @@ class ColumnsForm(StepForm):
 
     def adapt(self) -> None:
         first, *others = self.plan.tables
-        shared = [name for name in first.header if all(name in table for table in others)]
+        shared = [one_line(name) for name in first.header if all(name in table for table in others)]
         for role in ("id", "time", "event", "outcome", *GROUP_ROLES):
             field: Any = self.fields[role]
             field.choices = choices(shared, "None" if role in GROUP_ROLES else "Choose a column")
             if role == "id":
                 field.choices = [*field.choices, (MADE_ID, "There is none: make ids")]
         if not self.is_bound:
-            self.initial = asdict(guess_columns(first))
+            guess = guess_columns(first)
+            names = {role: one_line(name or "") for role, name in asdict(guess).items()}
+            self.initial = {role: name for role, name in names.items() if name in shared}
+            self.initial |= {"type": guess.type, "time_unit": guess.time_unit}
 
     def check(self, values: dict[str, Any]) -> None:
         self.kind = OUTCOME_TYPES[values["type"]]

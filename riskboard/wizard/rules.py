@@ -39,14 +39,12 @@ class PhasesForm(StepForm):
 
     zone = forms.ChoiceField(
         label="Time zone",
-        help_text="For all times on this page. Readers see them in their own.",
+        help_text="For all times on this page.",
         choices=zones,
         widget=ZoneSelect,
         required=False,
     )
-    opens = ClockField(
-        label="Entries start", help_text="If empty, as soon as you open the challenge.", required=False
-    )
+    opens = ClockField(label="Entries start", help_text="If empty, at once.", required=False)
     per_day = _quota("Entries for each team in a day", 5, "By UTC day, in every phase.")
 
     def adapt(self) -> None:

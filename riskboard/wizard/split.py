@@ -10,7 +10,7 @@ from django import forms
 
 from challenge.models import SetUpFile
 from riskboard.wizard.columns import ColumnsForm, OutcomeForm
-from riskboard.wizard.step import MAX_UPLOADS, StepForm, UploadsField, choices
+from riskboard.wizard.step import MAX_UPLOADS, StepForm, UploadsField, choices, one_line
 from scoring.errors import InputError
 from scoring.inputs.cells import to_numbers
 from scoring.inputs.header import name_key
@@ -72,7 +72,7 @@ class SplitForm(StepForm):
     def _ask_how(self) -> None:
         outcomes = self.outcome.outcomes[0]
         ways = [("random", "At random")]
-        self.fields["hidden"] = forms.IntegerField(
+        self.fields["hidden_share"] = forms.IntegerField(
             label="Share of patients to hide, in per cent",
             min_value=1,
             max_value=99,
@@ -115,7 +115,7 @@ class SplitForm(StepForm):
             )
             self.set_names = set(self.parts)
             return
-        asked = {"random": "hidden", "year": "first_year", "cohort": "cohorts"}[values["by"]]
+        asked = {"random": "hidden_share", "year": "first_year", "cohort": "cohorts"}[values["by"]]
         if not values[asked]:
             self.add_error(asked, "Say which patients to hide.")
             return
@@ -123,7 +123,7 @@ class SplitForm(StepForm):
             by=values["by"],
             hidden_cohorts=values.get("cohorts", ()),
             first_hidden_year=values.get("first_year"),
-            hidden_share=(values["hidden"] or 40) / 100,
+            hidden_share=(values["hidden_share"] or 40) / 100,
             leaderboard_share=share,
             seed=values["seed"],
         )
@@ -178,7 +178,7 @@ class FilesForm(StepForm):
             asked: dict[str, forms.Field] = {}
             if upload.purpose == SetUpFile.Purpose.EVENTS:
                 self.tables[upload.pk] = table = read_table(bytes(upload.data), upload.name)
-                columns = choices(table.header, "Choose a column")
+                columns = choices(map(one_line, table.header), "Choose a column")
                 asked["id"] = forms.ChoiceField(label="Id column", choices=columns, required=False)
                 asked["day"] = forms.ChoiceField(label="Day column", choices=columns, required=False)
                 asked["baseline"] = forms.FloatField(label="Baseline day", required=False, initial=0)
@@ -220,10 +220,10 @@ class FilesForm(StepForm):
         sent, columns = self.sent(), self.plan.answer(ColumnsForm).columns
         for upload, table in zip(self.cleaned_data["events"], self.new_tables, strict=True):
             ids = [name_key(name) for name in (columns.id, columns.patient) if name]
-            sent[f"id_{upload.pk}"] = [name for name in table.header if name_key(name) in ids][:1]
-            sent[f"day_{upload.pk}"] = [n for n in table.header if re.search("day|dy$|dtpc$", name_key(n))][
-                :1
-            ]
+            sent[f"id_{upload.pk}"] = [one_line(name) for name in table.header if name_key(name) in ids][:1]
+            sent[f"day_{upload.pk}"] = [
+                one_line(n) for n in table.header if re.search("day|dy$|dtpc$", name_key(n))
+            ][:1]
             sent[f"baseline_{upload.pk}"] = ["0"]
         self.plan.remember(self.name, {key: sent[key] for key in sent if not key.startswith("remove_")})
         return not self.added and not self.removed

@@ -1,6 +1,6 @@
 """What the steps' forms have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -85,5 +85,10 @@ class UploadsField(forms.FileField):
         return uploads
 
 
-def choices(names: Any, blank: str | None = None) -> list[tuple[str, str]]:
-    return [*([] if blank is None else [("", blank)]), *((str(name), str(name)) for name in names)]
+def choices(names: Iterable[str], blank: str | None = None) -> list[tuple[str, str]]:
+    return [*([] if blank is None else [("", blank)]), *((name, name) for name in names)]
+
+
+def one_line(name: str) -> str:
+    """A column's name as a form can carry it. Spacing does not matter when a column is looked up."""
+    return " ".join(name.split())

@@ -44,7 +44,7 @@ def set_up_challenge(page, url, kind, folder, slug="trial", visit=lambda step: N
     def go_on(step):
         visit(step)
         with page.expect_navigation():
-            page.get_by_role("button", name="Continue").click()
+            page.get_by_role("button", name="Continue").press("Enter")
 
     table, dictionary = folder / f"{slug}.csv", folder / "dictionary.md"
     table.write_bytes(bundles.csv(trial_table(kind)))
@@ -80,6 +80,6 @@ def set_up_challenge(page, url, kind, folder, slug="trial", visit=lambda step: N
     page.get_by_role("group", name='Column "follow_on"').get_by_label("Withhold this column").check()
     visit("check")
     with page.expect_navigation():
-        page.get_by_role("button", name="Open the challenge").click()
+        page.get_by_role("button", name="Open the challenge").press("Enter")
     expect(page.get_by_role("heading", name="The challenge is open")).to_be_visible()
     visit("open")

@@ -102,7 +102,9 @@ def test_a_table_without_ids_coded_1_and_2_in_months(wizard):
     table = {"age": PLAIN["age"], "months": np.round(PLAIN["time"] / 30.5, 2), "status": PLAIN["event"] + 1}
     wizard.start(trial=table).send(id="riskboard_id")
     assert "Choose the value that marks the event" in wizard.send().page.text
-    challenge = wizard.go_to("check", outcome={"event_value": "2"}, split={"seed": 1, "hidden": 60}).open()
+    challenge = wizard.go_to(
+        "check", outcome={"event_value": "2"}, split={"seed": 1, "hidden_share": 60}
+    ).open()
     assert (challenge.outcome_columns.time_unit, challenge.outcome_columns.event_value) == ("months", "2")
     hidden = [validation.outcomes() for validation in challenge.validation_sets.all()]
     assert sum(each.event.sum() for each in hidden) == pytest.approx(0.6 * PLAIN["event"].sum(), abs=1)
@@ -209,3 +211,19 @@ def test_only_its_owner_reaches_a_set_up(wizard, client):
     assert "trial.csv" in client.get("/organise/new/").text
     client.post(f"{address}/discard/")
     assert not SetUpFile.objects.exists()
+
+
+def test_headers_that_a_spreadsheet_wrapped_over_two_lines(wizard):
+    wrapped = {"time": '"follow-up\ntime"', "age": '"age at\nentry"'}
+    wizard.start(trial={wrapped.get(name, name): column for name, column in PLAIN.items()})
+    wizard.go_to("check", columns={"time": "follow-up time"})
+    assert "age at entry" in wizard.page.context["columns"]
+    assert download(wizard.open(withheld=["age at entry"]), "final-features.csv").startswith("id,psa,trial\n")
+
+
+def test_a_patients_rows_stay_together(wizard):
+    table = trial_table("binary") | {"patient": [f"PT{row // 2:04}" for row in range(870)]}
+    wizard.start(trial=table).go_to("check", split={"by": "random", "seed": 1})
+    challenge = wizard.open(withheld=["follow_on"])
+    names = ("training.csv", "leaderboard-features.csv", "final-features.csv")
+    assert sum(len(set(re.findall(r"PT\d+", download(challenge, name)))) for name in names) == 435

@@ -1,0 +1,108 @@
+"""Importing, checking and exporting a challenge, and refusing a zip bomb. No peer runs such a check."""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import duration, print_table, seconds, verdict, with_peak_megabytes
+from riskboard.startup import load_django, open_site
+from scoring.errors import InputError
+from scoring.inputs.writing import csv_bytes
+
+SIZES = {"training": 1600, "leaderboard": 157, "final": 313}
+PREDICTORS = 100
+HEAD = 'format = 1\nslug = "{slug}"\ntitle = "Simulated"\nsimulated = true\nfiles = {files}\n'
+SET = """[[validation]]
+name = "{name}"
+outcomes = "{name}-outcomes.csv"
+allow_few_events = true
+[[phase]]
+slug = "{name}"
+kind = "{name}"
+validation = "{name}"
+"""
+
+
+def write_bundle(folder: Path, scale: int) -> Path:
+    rng = np.random.default_rng(0)
+    folder.mkdir()
+    manifest = HEAD.format(slug=folder.name, files=[f"{name}.csv" for name in SIZES])
+    for name, size in SIZES.items():
+        rows = size * scale
+        ids = [f"{name}-{row}" for row in range(rows)]
+        outcome = {"id": ids, "time": rng.integers(1, 1500, rows), "event": rng.integers(0, 2, rows)}
+        released = {"id": ids, **{f"x{n}": rng.normal(size=rows).round(3) for n in range(PREDICTORS)}}
+        tables = {name: released | outcome}
+        if name != "training":
+            tables = {name: released, f"{name}-outcomes": outcome}
+            manifest += SET.format(name=name)
+        for stem, table in tables.items():
+            (folder / f"{stem}.csv").write_bytes(csv_bytes(list(table), zip(*table.values(), strict=True)))
+    (folder / "challenge.toml").write_text(manifest)
+    return folder
+
+
+def timings(folder: Path) -> Iterator[list[object]]:
+    from challenge import opening
+    from challenge.bundle.reading import read_bundle
+    from challenge.models import Challenge
+    from riskboard.bundles.exporting import export_bundle
+    from riskboard.bundles.importing import import_bundle
+
+    def load(path: Path) -> None:
+        import_bundle(read_bundle(path), None)
+
+    load(write_bundle(folder / "warm-up", 1))
+    for scale in (1, 10):
+        path = write_bundle(folder / f"times-{scale}", scale)
+        imported = seconds(partial(load, path), 1)
+        challenge = Challenge.objects.get(slug=path.name)
+        rest = (partial(opening.review, challenge), partial(export_bundle, challenge, None))
+        yield [
+            f"{sum(SIZES.values()) * scale:,}",
+            duration(imported),
+            *(duration(seconds(w, 1)) for w in rest),
+        ]
+
+
+def refuse(path: Path) -> float:
+    load_django()
+    from challenge.bundle.reading import read_bundle
+
+    def attempt() -> None:
+        try:
+            read_bundle(path)
+        except InputError:
+            return
+        raise AssertionError("The bomb was read.")
+
+    return seconds(attempt, 1)
+
+
+def bomb(path: Path) -> list[object]:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("challenge.toml", HEAD.format(slug="bomb", files=["zeros.csv"]))
+        with archive.open("zeros.csv", "w") as file:
+            for _ in range(1000):
+                file.write(bytes(10**6))
+    taken, megabytes = with_peak_megabytes(refuse, path)
+    return ["1 GB", duration(taken), f"{megabytes:.0f} MB", verdict(taken < 2 and megabytes < 1000)]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(RISKBOARD_DATA=f"{folder}/data", DATABASE_URL="", REDIS_URL="")
+        header = ["Unpacks to", "Refused in", "Peak memory", "Within 2 s and 1 GB"]
+        print_table("A bundle that is a zip bomb", header, [bomb(Path(folder) / "bomb.zip")])
+        open_site()
+        header = ["Patients", "Import, with its check", "The check alone", "Export"]
+        print_table(f"A challenge with {PREDICTORS} predictors", header, timings(Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
