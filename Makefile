@@ -26,6 +26,7 @@ lint: install
 
 test: lint
 	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m tests.on_servers $(ARGS)
 
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)

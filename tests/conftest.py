@@ -5,9 +5,38 @@ from types import SimpleNamespace
 import pytest
 
 
-def pytest_runtest_logreport(report):
-    if report.skipped and os.environ.get("NO_SKIPS"):
-        pytest.exit(f"{report.nodeid} was skipped, and NO_SKIPS is set: {report.longrepr}", returncode=1)
+def pytest_sessionfinish(session):
+    """With NO_SKIPS set, a skipped test or module fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("\nNO_SKIPS is set, and tests were skipped.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def _running(kind):
+    from tests import servers
+
+    try:
+        server = getattr(servers, kind)()
+    except servers.NotInstalledError as error:
+        pytest.skip(str(error))
+    with server:
+        yield server
+
+
+@pytest.fixture
+def postgres():
+    yield from _running("Postgres")
+
+
+@pytest.fixture
+def redis():
+    yield from _running("Redis")
+
+
+@pytest.fixture
+def s3():
+    yield from _running("S3")
 
 
 @pytest.fixture
