@@ -13,8 +13,8 @@ from leaderboard.publication.publishing import MAX_NOTE
 
 class Form(forms.Form):
     def __init__(self, challenge: Challenge, *data: Any, **options: Any) -> None:
-        super().__init__(*data, label_suffix="", **options)
-        self.challenge = challenge
+        super().__init__(*data, **options)
+        self.label_suffix = ""
         if isinstance(teams := self.fields.get("teams"), forms.ModelMultipleChoiceField):
             teams.queryset = invitable(challenge)
 

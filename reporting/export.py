@@ -33,10 +33,14 @@ def _printable(part: Any) -> Any:
     return part
 
 
-def figure_svg(figure: Figure) -> bytes:
+def spec_as_svg(spec: Spec) -> bytes:
     import vl_convert
 
-    return vl_convert.vegalite_to_svg(figure_spec(figure), allowed_base_urls=[]).encode()
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
+
+
+def figure_svg(figure: Figure) -> bytes:
+    return spec_as_svg(figure_spec(figure))
 
 
 def svg_as_pdf(svg: bytes) -> bytes:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from django.core.cache.backends.locmem import LocMemCache
 
 from challenge import storage
+from leaderboard.publication import painter
 from leaderboard.publication.editions import Reading
 from reporting.html import Urls
 
@@ -39,7 +40,14 @@ def exhibit(reading: Reading, name: str) -> bytes:
     publication = reading.publication
     if publication and not reading.is_exact and name in (drawn := _figures(publication.figures_hash)):
         return drawn[name]
-    return in_turn(f"{reading.file_hash} {name}", lambda: reading.report.file(name)[0])
+    key, _, kind = name.rpartition(".")
+
+    def make() -> bytes:
+        if kind == "csv":
+            return reading.report.file(name)[0]
+        return painter.paint(reading.report.file(f"{key}.json")[0], kind)
+
+    return in_turn(f"{reading.file_hash} {name}", make)
 
 
 def in_turn(key: str, make: Callable[[], bytes]) -> bytes:

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from challenge.models import Challenge, Phase
-from leaderboard.publication import afterwards, drawing
+from leaderboard.publication import afterwards, drawing, painter
 from riskboard.commands import verify
 from tests import bundles, published, site
 from tests.pages import browse, polled, text
@@ -216,3 +216,9 @@ def test_a_cohort_is_added_and_teams_invited_from_the_page(
         assert "Invited: Owls, Rooks." in text(press(organiser, "invite", phase="third-trial", **both))
     assert [message.to for message in mailoutbox] == [[user.email] for user in trial.users[:2]]
     assert "/challenges/trial/submit/third-trial/" in mailoutbox[0].body
+
+
+def test_the_painter_recovers_from_a_figure_that_ends_it():
+    with pytest.raises(OSError, match="The process that draws figures stopped"):
+        painter.paint(b"not a figure", "svg")
+    assert painter.paint(b'{"data": {"values": [{}]}, "mark": "point"}', "svg").startswith(b"<svg")
