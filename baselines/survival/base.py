@@ -67,6 +67,8 @@ class Component(Saved):
     centre: tuple[float, ...]
     effects: tuple[Effect, ...]
     offset: float = 0
+    slope: NonNegativeFloat = 1
+    """Predicted survival uses the linear predictor times this."""
     hazard: dict[int, NonNegativeFloat] = {}
     """Cumulative, by month, where the linear predictor is zero."""
     tuning: Tuning | None = None
@@ -85,7 +87,7 @@ class Component(Saved):
         """Add the hazard at those months that follow-up reaches."""
         reached = [month for month in sorted(months) if month * DAYS_PER_MONTH <= sample.time[-1]]
         hazard = sample.risk_sets().cumulative_hazard(
-            self.predictor(sample.values), np.array(reached) * DAYS_PER_MONTH
+            self.slope * self.predictor(sample.values), np.array(reached) * DAYS_PER_MONTH
         )
         return self.model_copy(update={"hazard": dict(zip(reached, hazard.tolist(), strict=True))})
 
@@ -192,8 +194,8 @@ class SurvivalEstimator(Estimator):
 
     def predict_survival(self, X: pd.DataFrame) -> dict[int, Floats]:
         """By month, the probability of being free of the event."""
-        risks = [np.exp(np.minimum(predictor, 500)) for predictor in self._predictors(X)]
-        parts = list(zip(self.state_.components, risks, strict=True))
+        pairs = zip(self._predictors(X), self.state_.components, strict=True)
+        parts = [(part, np.exp(np.minimum(part.slope * predictor, 500))) for predictor, part in pairs]
         return {
             month: np.add.reduce(
                 [np.exp(-part.hazard[month] * risk) / len(parts) for part, risk in parts]

@@ -9,8 +9,10 @@ import pandas as pd
 from baselines.model_file import ALPHAS, SURVIVAL_MONTHS
 from baselines.survival.base import Component, Sample, SurvivalEstimator, Tuning, penalised_component
 from baselines.survival.design import Design, with_products
+from baselines.survival.efron import fit_cox
 from baselines.survival.path import FINAL_TOLERANCE, fit_path, largest_penalty
 from baselines.survival.preparation import Preparation
+from baselines.survival.risk_sets import RiskSets
 from baselines.survival.tuning import held_out, in_parallel
 from baselines.terms import Factor
 from scoring.data import Flags, Floats, Ints
@@ -132,7 +134,7 @@ class EPCR(SurvivalEstimator):
         design, sets, window = Design(sample.values, terms), sample.risk_sets(), self._window(sample)
         falling = np.geomspace(1, self.lambda_ratio, self.lambdas)
         grid = largest_penalty(design, sets) / np.array(self.alphas)[:, None] * falling
-        iauc = self._cross_validate(sample, terms, grid, window, report)
+        iauc, out_of_fold = self._cross_validate(sample, terms, grid, window, report)
         # Of equal scores, take the strongest penalty.
         step, mix = divmod(int(iauc.T.argmax()), len(self.alphas))
         path = fit_path(design, sets, self.alphas[mix], grid[mix], tolerance=FINAL_TOLERANCE)
@@ -142,12 +144,19 @@ class EPCR(SurvivalEstimator):
             alpha=self.alphas[mix], penalty=grid[mix, step], months=window_text(window), iauc=iauc[mix, step]
         )
         component = penalised_component(design, path.coefficients[step], area, name=name, tuning=tuning)
+        # The iAUC judges order alone, so the penalty that it picks can leave the risks far too alike.
+        # The slope on the training rows is a ceiling, for when the folds' models kept next to nothing.
+        slope = min(
+            np.mean([_slope(predictor, sets) for predictor in out_of_fold[:, mix, step]]),
+            _slope(component.predictor(sample.values), sets),
+        )
+        component = component.model_copy(update={"slope": max(float(slope), 0.0)})
         return component.with_baseline(sample, self.survival_months)
 
     def _cross_validate(
         self, sample: Sample, terms: Ints, grid: Floats, window: range, report: Callable[[float], None]
-    ) -> Floats:
-        """α × λ: the iAUC of the pooled out-of-fold predictions, averaged over the repeats."""
+    ) -> tuple[Floats, Floats]:
+        """Each α × λ's mean iAUC, and the out-of-fold predictions behind it: repeats × α × λ × rows."""
         from scoring.auc import TimeAuc  # predicting from a saved model needs no Numba
 
         def predict(out: Flags) -> Floats:
@@ -158,13 +167,12 @@ class EPCR(SurvivalEstimator):
 
         folds = held_out(sample.patient, sample.event, self.folds, self.repeats, self.seed)
         auc = TimeAuc(sample.time, sample.event, month_times(window))
-        pooled, scores = np.empty((grid.size, len(sample.time))), []
-        for done, predictions in enumerate(in_parallel(predict, folds), 1):
-            pooled[:, folds[done - 1]] = predictions
-            if done % self.folds == 0:
-                scores.append(auc.integrated(pooled))
-            report(done / len(folds))
-        return np.mean(scores, axis=0).reshape(grid.shape)
+        pooled = np.empty((self.repeats, grid.size, len(sample.time)))
+        for index, predictions in enumerate(in_parallel(predict, folds)):
+            pooled[index // self.folds][:, folds[index]] = predictions
+            report((index + 1) / len(folds))
+        iauc = np.mean([auc.integrated(repeat) for repeat in pooled], axis=0)
+        return iauc.reshape(grid.shape), pooled.reshape(self.repeats, *grid.shape, -1)
 
     def predict(self, X: pd.DataFrame) -> Floats:
         """The mean rank among the training patients, from 0 to 1. Higher means higher risk."""
@@ -186,6 +194,14 @@ class EPCR(SurvivalEstimator):
             Importance(tuple(columns[i].name for i in term), *both.tolist()) for term, both in sums.items()
         ]
         return sorted(found, key=lambda term: -term.importance)
+
+
+def _slope(predictor: Floats, sets: RiskSets) -> float:
+    """The Cox coefficient of a linear predictor: 1 if it is calibrated, and if none can be estimated."""
+    if not (spread := predictor.std()):
+        return 1.0
+    fit = fit_cox(((predictor - predictor.mean()) / spread)[:, None], sets, np.zeros(1))
+    return 1.0 if fit.unsettled[0] else float(fit.coefficients[0] / spread)
 
 
 def _rank(predictor: Floats, quantiles: Sequence[float]) -> Floats:

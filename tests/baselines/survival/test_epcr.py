@@ -7,7 +7,7 @@ from baselines.survival.epcr import EPCR
 from scoring.auc import iauc
 from scoring.errors import InputError
 from scoring.window import month_times
-from tests.baselines.cohorts import interactions, simulate
+from tests.baselines.cohorts import interactions, main_effects, simulate
 
 QUICK = {"repeats": 1, "folds": 5, "lambdas": 8, "cohort": "trial"}
 
@@ -41,8 +41,19 @@ def test_score_is_the_mean_rank_and_survival_the_mean_curve(epcr):
     predictors = [part.predictor(epcr.state_.preparation.apply(epcr.features_, X)) for part in components]
     ranks = (rankdata(predictors, axis=1) - 0.5) / len(X)
     np.testing.assert_allclose(epcr.predict(X), ranks.mean(axis=0), atol=0.008)
-    curves = [np.exp(-part.hazard[24] * np.exp(lp)) for part, lp in zip(components, predictors, strict=True)]
+    curves = [
+        np.exp(-part.hazard[24] * np.exp(part.slope * lp))
+        for part, lp in zip(components, predictors, strict=True)
+    ]
     np.testing.assert_allclose(epcr.predict_survival(X)[24], np.mean(curves, axis=0))
+
+
+@pytest.mark.parametrize("truth", [main_effects, interactions])
+def test_survival_is_calibrated_however_strong_the_penalty(truth):
+    epcr = EPCR(repeats=1, folds=5, lambdas=8, alphas=[0.1], lambda_ratio=0.3).fit(*simulate(1000, 6, truth))
+    X, _ = simulate(2000, 6, truth, seed=1)
+    predicted, true = epcr.predict_survival(X)[18], np.exp(-18 * 30.5 / 600 * np.exp(truth(X)))
+    assert np.polyfit(predicted, true, 1)[0] == pytest.approx(1, abs=0.12)
 
 
 def test_patients_beyond_the_training_range_keep_their_order(epcr):
