@@ -105,6 +105,7 @@ class Published(Estimator):
         elif term.at_least is not None:
             value = value >= term.at_least
         else:
+            value = value if term.floor is None else np.maximum(value, term.floor)
             value = (value + term.add) / term.per
             if term.transform in LOGS:
                 refuse(

@@ -68,6 +68,8 @@ class Term(Strict):
     odds_ratio: Annotated[tuple[Positive, ...], OneOrMore] = ()
     transform: Literal["linear", "log", "log2", "log10"] = "linear"
     power: Number = 1
+    floor: Number | None = None
+    """Lower values count as this one, as below a laboratory's limit of detection."""
     add: Number = 0
     per: Positive = 1
     centre: Number = 0
@@ -79,7 +81,7 @@ class Term(Strict):
     def _check(self) -> Self:
         if bool(self.coefficient) + bool(self.hazard_ratio) + bool(self.odds_ratio) != 1:
             raise ValueError("give one of coefficient, hazard_ratio and odds_ratio")
-        reshaped = (self.transform, self.power, self.add, self.per) != ("linear", 1, 0, 1)
+        reshaped = (self.transform, self.power, self.floor, self.add, self.per) != ("linear", 1, None, 0, 1)
         conditions = [self.above is not None, self.at_least is not None, self.level is not None]
         if sum([reshaped, len(self.column) > 1, *conditions]) > 1:
             raise ValueError("give only one of a transform, above, at_least, level and several columns")
@@ -94,6 +96,7 @@ class Term(Strict):
     @property
     def description(self) -> str:
         text = " or ".join(self.column)
+        text = f"max({text}, {self.floor:g})" if self.floor is not None else text
         text = f"({text} + {self.add:g})" if self.add else text
         text = f"{text} / {self.per:g}" if self.per != 1 else text
         text = f"{self.transform}({text})" if self.transform != "linear" else text

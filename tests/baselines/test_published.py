@@ -45,6 +45,12 @@ def test_halabi():
     assert not example("halabi-2014").gives_risk
 
 
+def test_an_undetectable_psa_counts_as_the_floor():
+    rows = "\n".join(f"{psa}x,,250,,,,0,40,12,{psa},100" for psa in (0, 0.01, 1))
+    found = predict(example("halabi-2014"), CORE + rows).score
+    np.testing.assert_allclose(found - found[2], [log(1.02) * log(0.01)] * 2 + [0])
+
+
 def test_albumin_in_the_wrong_unit_is_refused():
     with pytest.raises(InputError, match=r'new.csv: Column "ALB" is outside 10 to 70 g/L in row 2 \("4.0"\)'):
         predict(example("halabi-2014"), CORE + "a,,250,,,,0,4.0,12,1,100")
