@@ -139,7 +139,8 @@ def _days(column: Column, unit: str) -> Floats:
     times = to_numbers(column)
     column.refuse(times < 0, "is negative", "A follow-up time is zero or more.")
     column.refuse(times > LONGEST_FOLLOW_UP / DAYS_IN[unit], f"is over 200 years, read as {unit},")
-    return times * DAYS_IN[unit]
+    # 7/12 of a year has no exact decimal, yet it must land on month 7 and not a hair before or after.
+    return (times * DAYS_IN[unit]).round(9) if unit == "years" else times * DAYS_IN[unit]
 
 
 def _patients(column: Column) -> Texts:

@@ -61,3 +61,10 @@ REFUSED = {
 def test_refusals(content, settings, message):
     with pytest.raises(InputError, match=message):
         read_outcomes(content.encode(), "o.csv", Columns(), settings)
+
+
+@pytest.mark.parametrize("digits", [15, 17])
+def test_whole_months_written_as_years_stay_on_the_monthly_grid(digits):
+    rows = "".join(f"{month:03},{month / 12:.{digits}g},1\n" for month in range(600))
+    outcomes = read_outcomes(f"id,time,event\n{rows}".encode(), "o", Columns(time_unit="years"), SURVIVAL)
+    assert outcomes.time.tolist() == [month * 30.5 for month in range(600)]
