@@ -46,6 +46,10 @@ def counted(value: int, noun: str) -> str:
     return f"{value:,} {noun}{'' if value == 1 else 's'}"
 
 
+def set_size(rows: int, patients: int) -> str:
+    return f"{rows:,} records of " * (rows != patients) + counted(patients, "patient")
+
+
 def estimate(value: float | None, ci: Interval, digits: int = 3, *, missing: str = MISSING) -> Shown:
     low, high = ci or (None, None)
     text: str = number(value, digits, missing=missing)

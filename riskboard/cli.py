@@ -14,6 +14,14 @@ class BadInput(click.ClickException):
     exit_code = 2
 
 
+def _with_whole_summary(command: click.Command) -> click.Command:
+    """In a list of commands click cuts a long first line short, but wraps a `short_help`."""
+    command.short_help = command.get_short_help_str(limit=200)
+    for part in getattr(command, "commands", {}).values():
+        _with_whole_summary(part)
+    return command
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [module.name for module in pkgutil.iter_modules(commands.__path__)]
@@ -21,7 +29,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        return importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return _with_whole_summary(importlib.import_module(f"{commands.__name__}.{cmd_name}").command)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

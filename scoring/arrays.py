@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scoring.data import Flags, Floats, Outcomes
+from scoring.data import Flags, Floats, Outcomes, number_groups
 from scoring.errors import InputError
 
 
@@ -86,7 +86,7 @@ def as_probabilities(values: ArrayLike) -> Floats:
 
 
 def as_patients(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """A statistic's arguments, checked by their usual names: time, event, score, p, times, thresholds."""
+    """A statistic's arguments, checked by their usual names: time, event, score, p, patient and so on."""
     found = dict(arguments)
     if "time" in found:
         found["time"], found["event"] = as_follow_up(found["time"], found["event"])
@@ -100,6 +100,10 @@ def as_patients(arguments: Mapping[str, Any]) -> dict[str, Any]:
         found[name] = finite(found[name], "scores")
         if found[name].shape != (patients,):
             raise InputError(f"There are {patients} patients, but the scores' shape is {found[name].shape}.")
+    if found.get("patient") is not None:
+        if np.shape(found["patient"]) != (patients,):
+            raise InputError(f"There are {patients} rows, so as many patients must be named.")
+        found["patient"] = number_groups(np.asarray(found["patient"]).astype(str).astype(object))
     if "times" in found:
         found["times"] = as_times(found["times"])
     return found

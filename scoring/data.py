@@ -1,6 +1,7 @@
 """The arrays that every statistic works on."""
 
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,12 @@ Texts = NDArray[np.object_]
 
 DAYS_PER_MONTH = 30.5
 DAYS_PER_YEAR = 12 * DAYS_PER_MONTH
+
+
+def number_groups(names: Texts) -> Ints:
+    """Number the names in order of first appearance."""
+    numbers: dict[str, int] = {}
+    return np.fromiter((numbers.setdefault(name, len(numbers)) for name in names), np.int64, len(names))
 
 
 class _Rows:
@@ -47,6 +54,11 @@ class Outcomes(_Rows):
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @cached_property
+    def patient_numbers(self) -> Ints | None:
+        """Each row's patient, numbered from 0. None where the rows are independent."""
+        return None if self.patient is None else number_groups(self.patient)
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,6 +93,7 @@ def _describe_set(scorer: Scorer) -> Result:
         "higher_is_better": scorer.metric.higher_is_better,
         "within_cohorts": scorer.is_within_cohorts,
         "n": len(outcomes),
+        "patients": len(outcomes if outcomes.patient is None else set(outcomes.patient)),
         "events": int(outcomes.event.sum()),
         "seed": settings.seed,
         "bootstraps": settings.bootstraps,
@@ -150,9 +151,11 @@ def _summaries(models: Sequence[Predictions], scorer: Scorer) -> Iterator[Result
         yield from survival_summaries(outcomes.time, outcomes.event, models, settings.month_grid)
         return
     for model in models:
-        summary = binary_summary(outcomes.event, model.score)
+        summary = binary_summary(outcomes.event, model.score, outcomes.patient_numbers)
         if outcomes.label is not None and model.probabilities is not None:
-            summary.update(class_summary(outcomes.label, model.probabilities, settings.classes))
+            summary.update(
+                class_summary(outcomes.label, model.probabilities, settings.classes, outcomes.patient_numbers)
+            )
         yield summary
 
 

@@ -7,19 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.data import Floats, Ints, Texts
+from scoring.data import Floats, Texts, number_groups
 from scoring.kernels.draws import draw_counts, draw_shuffles
 from scoring.kernels.lanes import LANES
 from scoring.statistic import Counts, Shuffles, out_of_lanes
 
 _CELLS_PER_BATCH = 1 << 20
 """Draws × rows in one batch: small enough for a core's cache, large enough to hide Python's share."""
-
-
-def number_groups(names: Texts) -> Ints:
-    """Number the names in order of first appearance."""
-    numbers: dict[str, int] = {}
-    return np.fromiter((numbers.setdefault(name, len(numbers)) for name in names), np.int64, len(names))
 
 
 class Resamples:

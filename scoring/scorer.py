@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from scoring.arrays import as_both_classes, as_follow_up, as_models, as_times, check_outcomes
 from scoring.auc import TimeAuc
 from scoring.cohort_mean import CohortMean, covers_enough
-from scoring.data import Floats, Outcomes, Predictions
+from scoring.data import Floats, Outcomes, Predictions, number_groups
 from scoring.errors import InputError
 from scoring.kernels.lanes import LANES
 from scoring.losses import MeanLoss, log_errors, squared_errors
 from scoring.metrics import DECIMALS, METRICS, SCORER_VERSION
 from scoring.precision import AveragePrecision
 from scoring.progress import Progress, silent
-from scoring.resampling import Resamples, available_threads, in_batches, number_groups
+from scoring.resampling import Resamples, available_threads, in_batches
 from scoring.settings import Settings, checked
 from scoring.statistic import Statistic, unshuffled
 from scoring.window import month_times, window_advice, window_gaps

@@ -8,7 +8,7 @@ from baselines.logistic.equation import Sample
 from baselines.model_file import ModelFile
 from scoring.binary.delong import delong
 from scoring.binary.summary import binary_summary
-from scoring.data import Flags, Floats, Outcomes
+from scoring.data import Flags, Floats, Ints, Outcomes
 from scoring.errors import InputError, TooLargeError
 from scoring.intervals import Z_95
 from scoring.pooling import Pooled
@@ -53,13 +53,16 @@ def has_both(event: Flags) -> bool:
     return bool(event.any() and not event.all())
 
 
-def validate(event: Flags, risks: Floats) -> Result:
+def validate(event: Flags, risks: Floats, patient: Ints | None) -> Result:
     """Discrimination and calibration, on rows that have both outcomes."""
-    result = {"n": len(event), "events": int(event.sum()), **binary_summary(event, risks)}
+    result = {"n": len(event), "events": int(event.sum()), **binary_summary(event, risks, patient)}
     centre = result["calibration_in_the_large"]
-    reach = Z_95 * float(np.std(risks - event, ddof=1) / np.sqrt(len(event)))
+    # A patient's rows err together, so their errors are added before they are squared.
+    errors = risks - event - centre
+    errors = errors if patient is None else np.bincount(patient, errors)
+    reach = Z_95 * float(np.sqrt(errors @ errors * len(errors) / max(len(errors) - 1, 1))) / len(event)
     result["calibration_in_the_large_ci"] = [centre - reach, centre + reach]
-    result["auc_variance"] = delong(event, risks).variance
+    result["auc_variance"] = delong(event, risks, patient).variance
     return result
 
 

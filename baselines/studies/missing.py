@@ -51,7 +51,7 @@ def missing_study(training: Training, *, external: Sequence[str] = (), progress:
         if not has_both(outcomes.event[taught]):
             skipped[name] = "The other training cohorts do not have both outcomes."
             continue
-        rows = sample.take(taught)
+        rows, held_out = sample.take(taught), outcomes.take(tested)
         for step, strategy in enumerate(STRATEGIES):
             progress("Validating strategies", (done + step / len(STRATEGIES)) / len(cohorts))
             with one_thread():
@@ -63,7 +63,7 @@ def missing_study(training: Training, *, external: Sequence[str] = (), progress:
                 "strategy": strategy,
                 "trained_on": len(rows.y),
             }
-            validations.append(where | validate(outcomes.event[tested], risks))
+            validations.append(where | validate(held_out.event, risks, held_out.patient_numbers))
     if not validations:
         raise InputError(*(f"{name} cannot be validated. {reason}" for name, reason in skipped.items()))
     progress("Validating strategies", 1)

@@ -119,20 +119,22 @@ def _years(
                 predicted = dict(
                     zip(METHODS, (static[tested], correction.apply(static[tested])), strict=True)
                 )
-                _test(year, y[tested], predicted, endpoints)
+                _test(year, y[tested], outcomes.take(tested).patient_numbers, predicted, endpoints)
         elif len(groups) == 1:
             notices.append("Not tested: the cohort has one year, or too few of its rarest outcome for two.")
         yield year
 
 
-def _test(year: Result, y: Ints, predicted: dict[str, Floats], endpoints: dict[str, list[int]]) -> None:
+def _test(
+    year: Result, y: Ints, patient: Ints | None, predicted: dict[str, Floats], endpoints: dict[str, list[int]]
+) -> None:
     for endpoint, members in endpoints.items():
         event = np.isin(y, members)
         if not has_both(event):
             year["notices"].append(f"Not tested for {endpoint}, which all rows or none have.")
             continue
         year["endpoints"][endpoint] = {
-            method: validate(event, np.minimum(risks[:, members].sum(axis=1), 1))
+            method: validate(event, np.minimum(risks[:, members].sum(axis=1), 1), patient)
             for method, risks in predicted.items()
         }
 

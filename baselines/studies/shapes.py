@@ -192,8 +192,9 @@ class _Study:
         where = {"development": cohort.name, "validation": other.name, "predictors": self.names(pattern)}
         self.case_mix.append(where | case_mix(models["log"], taught, other.sample))
         event, values = other.sample.y == 1, other.sample.values
+        patient = self.outcomes.take(other.rows).patient_numbers
         return [
-            where | {"shape": shape} | validate(event, expit(equation.log_odds(values)))
+            where | {"shape": shape} | validate(event, expit(equation.log_odds(values)), patient)
             for shape, equation in models.items()
         ]
 

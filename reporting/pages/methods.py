@@ -117,6 +117,8 @@ def _describing(view: View) -> Iterator[str]:
             "deciles of "
             "risk, with as many degrees of freedom as groups; clinical use by net benefit."
         )
+    if not view.survival and view.data["patients"] != view.data["n"]:
+        yield "DeLong variances were adjusted for patients' repeated rows by Obuchowski's method."
     if "cohorts" in view.leader:
         yield (
             "Cohorts' AUCs were pooled on the logit scale by random-effects meta-analysis (REML, "

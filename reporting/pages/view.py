@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reporting.blocks import Link, Notice
-from reporting.formatting import Shown, counted, estimate
+from reporting.formatting import Shown, estimate, set_size
 from scoring.metrics import METRICS
 from scoring.undefined import Result
 
@@ -76,12 +76,7 @@ class View:
 
     @property
     def size(self) -> str:
-        patients = counted(self.data["patients"], "patient")
-        return (
-            patients
-            if self.data["patients"] == self.data["n"]
-            else f"{self.data['n']:,} records of {patients}"
-        )
+        return set_size(self.data["n"], self.data["patients"])
 
     @property
     def stratum_metric(self) -> str:

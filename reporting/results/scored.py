@@ -67,7 +67,6 @@ def score_set(given: ValidationSet, progress: Progress) -> Scored:
     teams = [model for model in models if model["kind"] == "team"]
     results |= {"name": given.name, "scorer": SCORER_VERSION, "models": models, "teams": len(teams)}
     results |= {"pairs": None, "rank_shares": None, "left_out": list(evaluation.scorer.left_out)}
-    results["patients"] = len(outcomes) if outcomes.patient is None else len(set(outcomes.patient))
     if results["beat_reference"] is not None:
         results["beat_reference"] = sum(
             compare.BayesFactor(**model["bayes_factor"]).is_ahead for model in teams

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
-from reporting.formatting import MISSING, bayes_factor, counted, estimate, number, p_value
+from reporting.formatting import MISSING, bayes_factor, counted, estimate, number, p_value, set_size
 from scoring.metrics import METRICS
 from scoring.settings import MetricName
 
@@ -49,7 +49,7 @@ def _wrapped(sentences: list[str]) -> str:
 
 
 def _summary(results: Json) -> str:
-    parts = [counted(results["n"], "patient"), counted(results["events"], "event")]
+    parts = [set_size(results["n"], results["patients"]), counted(results["events"], "event")]
     if results.get("cohorts"):
         parts.append(counted(len(results["cohorts"]), "cohort"))
     if results["type"] == "survival":
@@ -70,7 +70,7 @@ def _fields(results: Json) -> list[Field]:
         meaning += " It is the mean over the cohorts, weighted by size; other measures here ignore cohorts."
     fields = [
         Field("Rank", lambda model: str(model["rank"])),
-        Field("Model", lambda model: model["name"] + " (reference)" * model["is_reference"]),
+        Field("Model", _name),
         Field(title + " (95% CI)" * resampled, lambda model: estimate(model["score"], model["ci"]), meaning),
     ]
     if results["type"] == "survival":
@@ -113,6 +113,12 @@ def _fields(results: Json) -> list[Field]:
             "How often shuffled scores do as well as the model's.",
         ),
     ]
+
+
+def _name(model: Json) -> str:
+    return model["name"] + " (reference)" * (
+        model["is_reference"] and "reference" not in model["name"].lower()
+    )
 
 
 def _other_metric(name: MetricName) -> Field:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scoring.binary import calibration
-from scoring.binary.delong import delong
+from scoring.binary.delong import NO_INTERVAL, delong
 from scoring.binary.hosmer_lemeshow import calibration_curve, hosmer_lemeshow
 from scoring.data import Flags, Floats, Ints
 from scoring.losses import brier, log_loss
@@ -25,9 +25,9 @@ NEED_PROBABILITIES: dict[str, Callable[[Flags, Floats], Any]] = {
 }
 
 
-def binary_summary(event: Flags, score: Floats) -> Result:
+def binary_summary(event: Flags, score: Floats, patient: Ints | None = None) -> Result:
     """Discrimination and, where the scores are probabilities, calibration. Needs both outcomes."""
-    summary = {"average_precision": average_precision(event, score), **auc_figures(event, score)}
+    summary = {"average_precision": average_precision(event, score), **auc_figures(event, score, patient)}
     extend(summary, probability_figures(event, as_probabilities(score), NEED_PROBABILITIES))
     return summary
 
@@ -48,19 +48,21 @@ def probability_figures(event: Flags, p: Floats | None, keys: Iterable[str]) -> 
     return figures
 
 
-def auc_figures(event: Flags, score: Floats) -> Result:
+def auc_figures(event: Flags, score: Floats, patient: Ints | None) -> Result:
     figures: Result = {}
     try:
-        figures["auc"], variance, figures["auc_ci"] = delong(event, score)
+        figures["auc"], variance, figures["auc_ci"] = delong(event, score, patient)
     except UndefinedError as error:
         leave_undefined(figures, str(error), "auc", "auc_ci")
     else:
         if variance is None:
-            leave_undefined(figures, "An interval needs two patients with each outcome.", "auc_ci")
+            leave_undefined(figures, NO_INTERVAL, "auc_ci")
     return figures
 
 
-def class_summary(label: Ints, probabilities: Floats, classes: Sequence[str]) -> Result:
+def class_summary(
+    label: Ints, probabilities: Floats, classes: Sequence[str], patient: Ints | None = None
+) -> Result:
     """The multi-class Brier score and log loss, and each class against the rest."""
     return {
         "multiclass_brier": brier(label, probabilities),
@@ -69,7 +71,7 @@ def class_summary(label: Ints, probabilities: Floats, classes: Sequence[str]) ->
             name: {
                 "mean_predicted": float(probabilities[:, index].mean()),
                 "observed": float((label == index).mean()),
-                **auc_figures(label == index, probabilities[:, index]),
+                **auc_figures(label == index, probabilities[:, index], patient),
             }
             for index, name in enumerate(classes)
         },

@@ -7,10 +7,9 @@ from itertools import product
 import numpy as np
 
 from scoring.auc import TimeAuc
-from scoring.binary.delong import delong
+from scoring.binary.delong import NO_INTERVAL, delong
 from scoring.binary.summary import as_probabilities, probability_figures
-from scoring.data import Ints, Outcomes, Predictions, Texts
-from scoring.resampling import number_groups
+from scoring.data import Ints, Outcomes, Predictions, Texts, number_groups
 from scoring.settings import Settings
 from scoring.undefined import Result, leave_undefined
 from scoring.window import month_times, suggest_window, window_text
@@ -94,7 +93,11 @@ def score_stratum(
             result["iauc"] = float(time_auc.integrated(model.score[stratum.rows])[0])
     else:
         for index, (result, model) in enumerate(zip(results, models, strict=True)):
-            result["auc"], variances[index], result["ci"] = delong(event, model.score[stratum.rows])
+            result["auc"], variances[index], result["ci"] = delong(
+                event, model.score[stratum.rows], stratum.outcomes.patient_numbers
+            )
+            if result["ci"] is None:
+                leave_undefined(result, NO_INTERVAL, "ci")
             p = as_probabilities(model.score)
             result.update(probability_figures(event, None if p is None else p[stratum.rows], calibration))
     return results, variances

@@ -45,7 +45,8 @@ def test_the_table_is_aligned_and_explained():
     summary, table, legend, note = score(*paths, "--reference", paths[2], resamples=200).stdout.split("\n\n")
     assert summary == "313 patients, 196 events, months 6 to 30, 200 resamples."
     assert len({len(line) for line in table.splitlines()}) == 1
-    assert "1  reference (reference)  0.724 (" in table
+    assert "1  reference  0.724 (" in table
+    assert "reversed (reference)" in score(*paths, "--reference", "reversed").stdout
     assert "Bayes factor: " in legend
     assert note.startswith("reversed ranks patients worse than chance")
 
@@ -111,6 +112,11 @@ def test_reports_on_a_wide_file(tmp_path, public):
     )
     assert "team01" in (tmp_path / "out/index.html").read_text()
     assert ("P0212" in (tmp_path / "out/results.json").read_text()) != public
+
+
+@pytest.mark.parametrize("group", [[], ["study"], ["challenge"], ["user"]])
+def test_help_cuts_no_summary_short(group):
+    assert "..." not in CliRunner().invoke(main, [*group, "--help"]).stdout.split("Commands:")[1]
 
 
 def test_help_loads_no_numerical_library():

@@ -56,3 +56,33 @@ def test_net_benefit_matches_counting():
     for threshold, model, treat_all in zip(*decision_curve(event, p), strict=True):
         gain = np.where(event, 1, -threshold / (1 - threshold))
         assert (model, treat_all) == pytest.approx(((gain * (p >= threshold)).mean(), gain.mean()))
+
+
+def repeat_biopsies(seed, patients=150):
+    random = np.random.default_rng(seed)
+    patient = np.repeat(np.arange(patients), random.integers(1, 6, patients))
+    risk, luck = random.normal(size=(2, patients))[:, patient]
+    event = risk + luck + random.normal(0, 0.5, len(patient)) > 0.5
+    return event, (risk + random.normal(0, 0.3, len(patient))).round(1), patient
+
+
+def test_clustered_variance_matches_obuchowskis_formula():
+    event, score, patient = repeat_biopsies(0)
+    wins = (np.sign(np.subtract.outer(score[event], score[~event])) + 1) / 2
+    x, y = np.equal.outer(np.arange(150), patient[event]), np.equal.outer(np.arange(150), patient[~event])
+    d10 = x @ wins.mean(axis=1) - x.sum(axis=1) * wins.mean()
+    d01 = y @ wins.mean(axis=0) - y.sum(axis=1) * wins.mean()
+    (m, n), i10, i01 = wins.shape, x.any(axis=1).sum(), y.any(axis=1).sum()
+    s10, s01, s11 = i10 / (i10 - 1) / m * d10 @ d10, i01 / (i01 - 1) / n * d01 @ d01, 150 / 149 * d10 @ d01
+    assert delong(event, score, patient).variance == pytest.approx(s10 / m + s01 / n + 2 * s11 / (m * n))
+
+
+def test_clustered_variance_is_the_spread_over_new_studies():
+    studies = [repeat_biopsies(seed) for seed in range(600)]
+    spread = np.var([delong(*study).auc for study in studies])
+    assert np.mean([delong(*study).variance for study in studies]) == pytest.approx(spread, rel=0.15)
+    assert np.mean([delong(*study[:2]).variance for study in studies]) < 0.6 * spread
+
+
+def test_one_patient_with_every_case_gives_no_interval():
+    assert delong(np.arange(4) < 2, np.arange(4.0), np.array([0, 0, 1, 2])) == (0, None, None)
