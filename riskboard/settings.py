@@ -152,6 +152,7 @@ STORAGES = {
 REDIS_URL = env.str("REDIS_URL", "")
 BROKER_FILE = DATA_FOLDER / "broker.sqlite3"
 JOB_HANDLERS = {
+    "baseline": "submissions.fitting.run",
     "preview": "leaderboard.publication.building.preview",
     "publish": "leaderboard.publication.building.publish",
     "rescore": "submissions.rescoring.run",

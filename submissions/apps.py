@@ -5,4 +5,4 @@ class SubmissionsConfig(AppConfig):
     name = "submissions"
 
     def ready(self) -> None:
-        from submissions import failures, tasks  # noqa: F401  They register a receiver and the tasks.
+        from submissions import baselines, failures, tasks  # noqa: F401  They register receivers and the tasks.

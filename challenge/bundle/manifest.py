@@ -155,6 +155,8 @@ class BaselineEntry(Strict):
     calculator: bool = False
     training: FileName | None = None
     """The download to fit it on; by default the one with the role `training`."""
+    fit: Path | None = None
+    """The model as it was fitted before, so that the fit need not be repeated."""
     file: Path | None = None
     model: ModelFile | None = None
 
@@ -228,6 +230,7 @@ class Manifest(Strict):
             yield "id_key", self.id_key
         yield from ((f"files.{n}", entry.path) for n, entry in enumerate(self.files, 1))
         yield from ((f"baseline.{n}.file", e.file) for n, e in enumerate(self.baseline, 1) if e.file)
+        yield from ((f"baseline.{n}.fit", e.fit) for n, e in enumerate(self.baseline, 1) if e.fit)
         for n, entry in enumerate(self.validation, 1):
             yield f"validation.{n}.outcomes", entry.outcomes
             if entry.reference:
@@ -256,7 +259,7 @@ class Manifest(Strict):
             if baseline.training not in (None, *downloads):
                 yield f"baseline.{n}.training: {baseline.training} is not among the files."
         references = sum(entry.reference for entry in self.baseline)
-        if references + any(entry.reference for entry in self.validation) > 1:
+        if references + (bool(sets) and all(entry.reference for entry in self.validation)) > 1:
             yield "baseline: a challenge has one reference, either a model or prediction files."
         shown = {path for _, path in self.text_paths()} | {entry.path for entry in self.files}
         if self.id_key in shown:

@@ -1,6 +1,7 @@
 """A challenge, and the texts and files that it offers."""
 
 import secrets
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -56,6 +57,11 @@ class Challenge(models.Model):
     def settings(self) -> Settings:
         """Shared by all validation sets; each adds its seed, and may have its own window."""
         return Settings.model_validate(self.scoring)
+
+    @property
+    def calculators(self) -> "models.QuerySet[Any]":
+        """The baselines that are fitted, and published as risk calculators."""
+        return self.baselines.filter(has_calculator=True).exclude(fit_hash="")
 
     def current_terms(self) -> "Terms | None":
         return self.terms.order_by("version").last()

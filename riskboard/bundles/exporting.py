@@ -13,7 +13,8 @@ from challenge.bundle.manifest import Manifest, PhaseEntry
 from challenge.bundle.reading import ANY_SHRINKAGE_UP_TO, MANIFEST, Bundle
 from challenge.models import Challenge, Phase, Team, ValidationSet
 from scoring.settings import checked
-from submissions.models import Submission
+from submissions import baselines
+from submissions.models import Baseline, Submission
 
 
 class Files(dict[str, bytes]):
@@ -79,6 +80,7 @@ def bundle_of(challenge: Challenge) -> Bundle:
             for file in challenge.files.all()
         ],
         "validation": [_validation(validation, files) for validation in challenge.validation_sets.all()],
+        "baseline": [_baseline(baseline, files) for baseline in challenge.baselines.all()],
         # Late entries follow published results, which a bundle does not hold.
         "phase": [
             {key: getattr(phase, key) for key in PhaseEntry.model_fields if getattr(phase, key) is not None}
@@ -91,6 +93,19 @@ def bundle_of(challenge: Challenge) -> Bundle:
     if challenge.id_key_hash:
         values["id_key"] = files.add("hidden", "id-key.csv", storage.load(challenge.id_key_hash))
     return Bundle(checked(Manifest, values), files)
+
+
+def _baseline(baseline: Baseline, files: Files) -> dict[str, Any]:
+    values: dict[str, Any] = {
+        "name": baseline.name,
+        "reference": baseline.is_reference,
+        "calculator": baseline.has_calculator,
+        "file": files.add("models", f"{baseline.slug}.toml", baseline.model_file.encode()),
+        "training": baseline.training and baseline.training.name,
+    }
+    if baseline.fit_hash and baseline.fitted_from == baselines.source_of(baseline):
+        values["fit"] = files.add("models", f"{baseline.slug}.json", storage.load(baseline.fit_hash))
+    return values
 
 
 def _validation(validation: ValidationSet, files: Files) -> dict[str, Any]:
@@ -107,7 +122,10 @@ def _validation(validation: ValidationSet, files: Files) -> dict[str, Any]:
     latest = {
         entry.team: entry for entry in entries.exclude(status=Submission.Status.FAILED).order_by("rung")
     }
+    fitted = {each.team_id: baselines.file_name(each) for each in validation.challenge.baselines.all()}
     for team, entry in latest.items():
+        if fitted.get(team.pk) == entry.file_name:
+            continue  # The import predicts these again.
         file = {
             "path": files.add(f"models/{validation.name}", entry.file_name, storage.load(entry.file_hash))
         }

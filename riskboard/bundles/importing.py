@@ -4,22 +4,24 @@ import json
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+import tomli_w
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
 from challenge import audit, storage
 from challenge.bundle.contents import Contents, contents_of
-from challenge.bundle.manifest import Manifest, PredictionsEntry
-from challenge.bundle.reading import MANIFEST, Bundle
+from challenge.bundle.manifest import BaselineEntry, Manifest, PredictionsEntry
+from challenge.bundle.reading import MANIFEST, Bundle, located
 from challenge.errors import ConflictError
 from challenge.models import Challenge, Phase, ValidationSet
 from challenge.models.validation import new_seed
 from challenge.review import Review
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
-from submissions import house
+from submissions import baselines, house
 from submissions.intake import Upload
+from submissions.models import Baseline
 
 
 def import_bundle(
@@ -103,7 +105,25 @@ def _save(bundle: Bundle, contents: Contents, actor: User | None, organiser: Use
             )
         for name, file in entry.baselines.items():
             house.enter(house.baseline_team(challenge, name), sets[entry.name], _upload(bundle, file), actor)
+    for model in manifest.baseline:
+        _save_baseline(challenge, bundle, model, actor)
     return challenge
+
+
+def _save_baseline(challenge: Challenge, bundle: Bundle, entry: BaselineEntry, actor: User | None) -> None:
+    inline = entry.model.model_dump(exclude_unset=True, exclude_none=True, mode="json") if entry.model else {}
+    baseline = Baseline(
+        challenge=challenge,
+        name=entry.name,
+        is_reference=entry.reference,
+        has_calculator=entry.calculator,
+        model_file=bundle.files[entry.file].decode("utf-8-sig") if entry.file else tomli_w.dumps(inline),
+        training=challenge.files.filter(name=entry.training).first(),
+    )
+    try:
+        baselines.save(baseline, actor, saved_fit=bundle.files.get(entry.fit or ""), replace=False)
+    except InputError as error:
+        raise InputError(*located(error), source=f"The baseline {entry.name}") from error
 
 
 def _save_sets(challenge: Challenge, bundle: Bundle, contents: Contents) -> dict[str, ValidationSet]:

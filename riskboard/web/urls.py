@@ -5,6 +5,7 @@ from django.urls import include, path
 from challenge.views import downloads, joining, reading, teams
 from leaderboard.views import board
 from riskboard.web import entries, upload
+from submissions.views.calculator import calculator
 from submissions.views.files import submission_file
 from submissions.views.write_up import write_up
 
@@ -23,6 +24,7 @@ in_challenge = [
     path("submit/<slug:phase>/", upload.upload, name="upload"),
     path("submit/<slug:phase>/history/", entries.history, name="history"),
     path("write-up/", write_up, name="write-up"),
+    path("calculators/<slug:name>/", calculator, name="calculator"),
     path("leaderboard/", board.standings, name="standings"),
     path("leaderboard/<slug:phase>/", board.leaderboard, name="leaderboard"),
     path("leaderboard/<slug:phase>/table/", board.table, name="leaderboard-table"),

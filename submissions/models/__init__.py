@@ -1,4 +1,5 @@
+from submissions.models.baseline import Baseline
 from submissions.models.submission import Score, Submission, WriteUp
 from submissions.models.work import Job, Work, Worker
 
-__all__ = ["Job", "Score", "Submission", "Work", "Worker", "WriteUp"]
+__all__ = ["Baseline", "Job", "Score", "Submission", "Work", "Worker", "WriteUp"]
