@@ -10,6 +10,10 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 
 
+class DamagedFileError(OSError):
+    """A stored file no longer has its hash."""
+
+
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
@@ -29,7 +33,7 @@ def load(file_hash: str) -> bytes:
     with default_storage.open(name_of(file_hash)) as file:
         data = file.read()
     if digest(data) != file_hash:
-        raise OSError(f"The stored file {file_hash} is damaged.")
+        raise DamagedFileError(f"The stored file {file_hash} is damaged.")
     return data
 
 

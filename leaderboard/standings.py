@@ -21,7 +21,7 @@ _vectors: dict[tuple[int, datetime], Floats] = {}
 
 
 class _SwappedError(Exception):
-    """A re-score replaced the scores while they were being read."""
+    """A re-score replaced the scores while they were being read, or is about to."""
 
 
 def public_rows(phase: Phase) -> list[Row]:
@@ -53,6 +53,8 @@ def derive(phase: Phase) -> list[Row]:
     standing = [(entry, entry.score) for entry in standing_entries(phase) if entry.score]
     if not standing:
         return []
+    if len({score.basis for _, score in standing}) > 1:
+        raise _SwappedError
     metric = METRICS[phase.validation.settings.metric_name]
     values = np.array([score.value for _, score in standing])
     vectors = _resamples([score for _, score in standing])

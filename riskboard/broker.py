@@ -1,7 +1,10 @@
 """The Celery app: on Redis or a SQLite file. It only wakes workers, so it may lose messages."""
 
+import fcntl
+import logging
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from celery import Celery
@@ -9,6 +12,8 @@ from django.conf import settings
 
 REDIS_TIMEOUT_SECONDS = 2
 POLL_SECONDS = 0.05
+
+logger = logging.getLogger(__name__)
 
 
 def _embedded() -> dict[str, Any]:
@@ -18,7 +23,8 @@ def _embedded() -> dict[str, Any]:
     sqlalchemy.Transport.polling_interval = POLL_SECONDS
     return {
         "broker_url": f"sqla+sqlite:///{settings.BROKER_FILE}",
-        "broker_transport_options": {"creator": _open},
+        # Reopened now and then, in case a worker has replaced a damaged file.
+        "broker_transport_options": {"creator": _open, "pool_recycle": 10},
     }
 
 
@@ -29,9 +35,33 @@ def _open() -> sqlite3.Connection:
 
 
 def _redis() -> dict[str, Any]:
-    # Without time-outs, a frozen Redis would hold up the upload that tries to send to it.
+    # Without time-outs, a frozen Redis would hold up its senders and workers for good.
     options = {"socket_timeout": REDIS_TIMEOUT_SECONDS, "socket_connect_timeout": REDIS_TIMEOUT_SECONDS}
     return {"broker_url": settings.REDIS_URL, "broker_transport_options": {**options, "max_retries": 0}}
+
+
+def prepare(queue: str) -> None:
+    """Make the embedded broker's tables and queue, one process at a time: kombu guards only threads."""
+    if settings.REDIS_URL:
+        return
+    from sqlalchemy.exc import OperationalError
+
+    with (settings.DATA_FOLDER / "broker.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if _is_damaged():
+            logger.warning("Replacing the broker's file, which is damaged. It holds nothing of value.")
+            for suffix in ("-wal", "-shm", ""):
+                Path(f"{settings.BROKER_FILE}{suffix}").unlink(missing_ok=True)
+        with suppress(OperationalError), app.connection_for_write() as connection:  # Celery tries again.
+            connection.channel().queue_declare(queue)
+
+
+def _is_damaged() -> bool:
+    try:
+        with closing(sqlite3.connect(settings.BROKER_FILE)) as connection:
+            return connection.execute("PRAGMA quick_check").fetchall() != [("ok",)]
+    except sqlite3.DatabaseError as error:
+        return not isinstance(error, sqlite3.OperationalError)  # That is a busy file or a full disk.
 
 
 def forget_delivered() -> None:
@@ -41,7 +71,8 @@ def forget_delivered() -> None:
             connection.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 
-app = Celery("riskboard")
+# Celery's Django fix-up would load every view in each worker, for the system checks.
+app = Celery("riskboard", fixups=[])
 app.set_default()
 app.add_defaults(
     lambda: {

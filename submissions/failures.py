@@ -8,7 +8,6 @@ from django.dispatch import receiver
 
 from challenge import audit, mail
 from challenge.errors import NotAllowedError
-from challenge.models.validation import standings_changed
 from scoring.errors import InputError
 from submissions import gate, intake, ladder, leases
 from submissions.models import Submission
@@ -16,7 +15,7 @@ from submissions.models import Submission
 
 @receiver(leases.work_failed, sender=Submission)
 def _after_failure(work: Submission, **_: Any) -> None:
-    ladder.advance(work.team_id, work.validation.locked())
+    ladder.advance(work.team_id, work.validation)
     challenge = work.team.challenge
     mail.notify(
         [
@@ -48,5 +47,5 @@ def exclude(entry: Submission, reason: str, actor: User | None) -> None:
     validation = entry.validation.locked()
     Submission.objects.filter(pk=entry.pk).update(excluded_because=reason)
     ladder.advance(entry.team_id, validation)
-    standings_changed(validation.challenge_id)
+    validation.mark_changed()
     audit.record(validation.challenge, actor, "Excluded an entry", f"{entry}: {reason}")

@@ -22,10 +22,12 @@ def advance(team_id: int, validation: ValidationSet) -> None:
         if entry.score is None or not entry.is_on_ladder:
             return
         last = entries.filter(stood=True).select_related("score").last()
-        entry.stood = stands(entry, entry.score, last.score if last else None, validation)
+        standing = last.score if last else None
+        if standing and standing.basis != entry.score.basis:
+            return  # The scorer has been upgraded. The re-score that follows carries on from here.
+        entry.stood = stands(entry, entry.score, standing, validation)
         if entry.stood:
-            validation.revision += 1
-            validation.save(update_fields=["revision"])
+            validation.mark_changed()
             entry.revision = validation.revision
         else:
             Score.objects.filter(pk=entry.score.pk).update(resampled=None)

@@ -1,35 +1,43 @@
 """Doing queued work exactly once, though a task may arrive twice or never.
 
-A worker claims a row with a conditional UPDATE and renews its lease while it works. Whatever is overdue,
-because its message or its worker was lost, is sent again by the next sweep.
+A worker claims a row with a conditional UPDATE and renews its lease while it works. A sweep takes back the
+leases of dead workers, and whatever no message has brought in time is taken straight from the database.
 """
 
 import logging
+import threading
 import traceback
 import uuid
-from collections.abc import Callable
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from typing import Any, TypeVar
 
-from celery import current_app
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
+from challenge.storage import DamagedFileError
 from scoring.errors import InputError
+from submissions import outbox
 from submissions.models import Job, Submission, Work
 
-LEASE = timedelta(seconds=10)
-RESEND_AFTER = timedelta(seconds=5)
+# A job runs at low priority, and drawing a figure holds the interpreter's lock: its heartbeats can be late.
+LEASES: dict[type[Work], timedelta] = {Submission: timedelta(seconds=10), Job: timedelta(seconds=60)}
+WAIT_FOR_MESSAGE = timedelta(seconds=1)
+RETRY_AFTER = timedelta(seconds=5)
 MAX_ATTEMPTS = 5
-SWEEP_BATCH = 200
-KINDS: tuple[type[Work], ...] = (Submission, Job)
+ALONE_AFTER_ATTEMPTS = 2
+OUTAGES = (OperationalError, InterfaceError, OSError)
 
 logger = logging.getLogger(__name__)
 work_failed = Signal()
-"""Sent with `work`, inside the transaction that marks it as failed."""
+"""Sent with `work`, inside the transaction that marks it as failed. An entry's set is locked."""
 _held: dict[uuid.UUID, Work] = {}
+_interrupted: dict[uuid.UUID, Work] = {}
+_door, _room = threading.Lock(), threading.Condition()
+_inside = 0
 W = TypeVar("W", bound=Work)
 
 
@@ -38,50 +46,89 @@ class LeaseLostError(Exception):
 
 
 def rows(kind: type[W]) -> QuerySet[W]:
-    return kind._default_manager.all()
-
-
-def resend_time() -> datetime:
-    return timezone.now() + RESEND_AFTER
+    return kind._default_manager.order_by()
 
 
 def queue(work: Work) -> None:
     """Save `work` as waiting, and tell the workers once that is committed."""
     work.status, work.attempts, work.error = Work.Status.QUEUED, 0, ""
-    work.lease, work.finished_at, work.due_at = None, None, resend_time()
+    work.lease, work.finished_at, work.due_at = None, None, timezone.now() + WAIT_FOR_MESSAGE
     work.save()
-    transaction.on_commit(lambda: _send(type(work), work.pk))
+    transaction.on_commit(lambda: outbox.post(work.queue, work.pk), robust=True)
+
+
+def overdue(kind: type[Work], limit: int) -> list[uuid.UUID]:
+    """Waiting rows that their messages should have brought to a worker by now, the earliest first."""
+    waiting = rows(kind).filter(status=Work.Status.QUEUED, due_at__lte=timezone.now())
+    return list(waiting.order_by("due_at").values_list("pk", flat=True)[:limit])
 
 
 def perform(kind: type[W], key: uuid.UUID | str, action: Callable[[W], None]) -> None:
-    """Run `action` on the row if it is still waiting. The action calls `finish` as it saves its result."""
-    lease = uuid.uuid4()
-    claimed = (
-        rows(kind)
-        .filter(pk=key, status=Work.Status.QUEUED)
-        .update(
-            status=Work.Status.RUNNING, lease=lease, due_at=timezone.now() + LEASE, attempts=F("attempts") + 1
-        )
-    )
-    work = rows(kind).filter(pk=key, lease=lease).first() if claimed else None
+    """Run `action` on the row if it is still waiting. The action calls `finish` as it saves its result.
+
+    Raises one of OUTAGES if the database or the storage is in trouble. That costs the row no attempt.
+    """
+    waiting = rows(kind).filter(pk=key, status=Work.Status.QUEUED)
+    work = next(iter(waiting), None)
     if work is None:
         return
-    _held[lease] = work
+    with _turn(alone=work.attempts >= ALONE_AFTER_ATTEMPTS):
+        lease = uuid.uuid4()
+        if not waiting.filter(attempts=work.attempts, due_at=work.due_at).update(
+            status=Work.Status.RUNNING,
+            lease=lease,
+            due_at=timezone.now() + LEASES[kind],
+            attempts=F("attempts") + 1,
+        ):
+            return
+        work.status, work.lease, work.attempts = Work.Status.RUNNING, lease, work.attempts + 1
+        _held[lease] = work
+        try:
+            _attempt(work, action)
+        except OUTAGES as error:
+            work.error = f"Waiting for the database or the storage. {type(error).__name__}: {error}"
+            _interrupted[lease] = work
+            with suppress(DatabaseError, InterfaceError):  # Then the next heartbeat does it.
+                _hand_back()
+            raise
+        finally:
+            del _held[lease]
+
+
+def _attempt(work: W, action: Callable[[W], None]) -> None:
     try:
         action(work)
     except LeaseLostError:
-        logger.warning("Lost the lease on %s %s", kind.__name__, key)
+        logger.warning("Lost the lease on %s %s", type(work).__name__, work.pk)
     except InputError as error:
-        _fail(work, str(error))
-    except (OperationalError, InterfaceError):
-        raise  # The database is away. The lease runs out, and a sweep sends the work again.
+        _fail(mine(work), work, str(error))
     except Exception as error:
+        if isinstance(error, OUTAGES) and not isinstance(error, FileNotFoundError | DamagedFileError):
+            raise
         # An exception's text can quote data, so the log gets only its type and place.
         place = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("%s %s raised %s\n%s", kind.__name__, key, type(error).__name__, place)
-        _release(work, f"{type(error).__name__}: {error}", resend_time())
+        logger.error("%s %s raised %s\n%s", type(work).__name__, work.pk, type(error).__name__, place)
+        _release(mine(work), work, f"{type(error).__name__}: {error}", RETRY_AFTER)
+
+
+@contextmanager
+def _turn(*, alone: bool) -> Iterator[None]:
+    """Work that may be what kills its process runs alone, so that it uses up nobody else's attempts."""
+    global _inside
+    if alone:
+        with _door:
+            with _room:
+                _room.wait_for(lambda: not _inside)
+            yield
+        return
+    with _door, _room:
+        _inside += 1
+    try:
+        yield
     finally:
-        del _held[lease]
+        with _room:
+            _inside -= 1
+            _room.notify_all()
 
 
 def finish(work: Work, **fields: Any) -> None:
@@ -98,44 +145,44 @@ def mine(work: W) -> QuerySet[W]:
 
 
 def renew() -> None:
+    """The heartbeat: keep this process's leases, and give up those that an outage interrupted."""
     for work in list(_held.values()):
-        mine(work).update(due_at=timezone.now() + LEASE)
+        mine(work).update(due_at=timezone.now() + LEASES[type(work)])
+    _hand_back()
+
+
+def _hand_back() -> None:
+    for lease, work in list(_interrupted.items()):
+        mine(work).update(
+            status=Work.Status.QUEUED,
+            lease=None,
+            due_at=timezone.now() + RETRY_AFTER,
+            attempts=work.attempts - 1,
+            error=work.error,
+        )
+        _interrupted.pop(lease, None)
 
 
 def sweep() -> None:
-    """Take back work whose lease has run out, and send again whatever has waited too long."""
-    for kind in KINDS:
-        now = timezone.now()
-        for work in rows(kind).filter(status=Work.Status.RUNNING, due_at__lte=now):
-            _release(work, "The worker stopped while it was working on this.", now)
-        waiting = rows(kind).filter(status=Work.Status.QUEUED, due_at__lte=now)
-        keys = list(waiting.order_by("due_at").values_list("pk", flat=True)[:SWEEP_BATCH])
-        if keys:
-            waiting.filter(pk__in=keys).update(due_at=resend_time())
-        for key in keys:
-            if not _send(kind, key):
-                break
+    """Take back work whose lease has run out."""
+    for kind in LEASES:
+        expired = rows(kind).filter(status=Work.Status.RUNNING, due_at__lte=timezone.now())
+        for work in expired:
+            unrenewed = expired.filter(pk=work.pk, lease=work.lease)
+            _release(unrenewed, work, "The worker stopped while it was working on this.", timedelta())
 
 
-def _release(work: Work, error: str, due_at: datetime) -> None:
+def _release(row: QuerySet[W], work: W, error: str, pause: timedelta) -> None:
     if work.attempts >= MAX_ATTEMPTS:
-        _fail(work, error)
+        _fail(row, work, error)
     else:
-        mine(work).update(status=Work.Status.QUEUED, lease=None, due_at=due_at, error=error)
+        row.update(status=Work.Status.QUEUED, lease=None, due_at=timezone.now() + pause, error=error)
 
 
 @transaction.atomic
-def _fail(work: Work, error: str) -> None:
-    if mine(work).update(status=Work.Status.FAILED, lease=None, finished_at=timezone.now(), error=error):
+def _fail(row: QuerySet[W], work: W, error: str) -> None:
+    if isinstance(work, Submission):
+        work.validation = work.validation.locked()  # The set before the entry, as everywhere, or a deadlock.
+    if row.update(status=Work.Status.FAILED, lease=None, finished_at=timezone.now(), error=error):
         logger.error("%s %s failed", type(work).__name__, work.pk)
         work_failed.send(type(work), work=work)
-
-
-def _send(kind: type[Work], key: uuid.UUID) -> bool:
-    try:
-        current_app.send_task(kind.queue, args=[str(key)], queue=kind.queue)
-    except Exception as error:
-        # The row is safe, and a sweep will send it when the broker is back.
-        logger.warning("The broker did not take %s %s: %s", kind.__name__, key, type(error).__name__)
-        return False
-    return True

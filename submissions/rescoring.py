@@ -8,8 +8,10 @@ from django.db import transaction
 from challenge import audit, storage
 from challenge.models import ValidationSet
 from scoring.errors import InputError
+from scoring.metrics import SCORER_VERSION
 from scoring.progress import Progress, silent
 from submissions import jobs, ladder, leases
+from submissions.basis import basis_of
 from submissions.models import Job, Score, Submission
 
 Replay = list[tuple[Submission, Score, bool | None]]
@@ -31,6 +33,24 @@ def request(validation: ValidationSet, actor: User | None, corrected: tuple[byte
     return jobs.start("rescore", validation.challenge, title, actor, set=validation.pk, correction=correction)
 
 
+def request_outdated() -> None:
+    """Queue a re-score of each set in use whose scores were made otherwise than new ones would be."""
+    for validation in ValidationSet.objects.filter(
+        phases__isnull=False, phases__published_at=None
+    ).distinct():
+        scores = Score.objects.filter(current_for__validation=validation)
+        made = set(scores.values_list("outcomes_hash", "settings_hash", "seed", "scorer_version").distinct())
+        basis = basis_of(validation)
+        if made <= {basis} or any(int(version) > int(SCORER_VERSION) for *_, version in made):
+            continue  # In the second case this worker is the one that is out of date.
+        with transaction.atomic():
+            validation = validation.locked()
+            last = validation.challenge.jobs.filter(kind="rescore", arguments__set=validation.pk).first()
+            # A re-score that has failed waits for an organiser.
+            if basis_of(validation) == basis and (last is None or last.status == Job.Status.DONE):
+                request(validation, None)
+
+
 def run(job: Job, progress: Progress) -> None:
     validation = job.challenge.validation_sets.get(pk=job.arguments["set"])
     proposed = _with(job.arguments["correction"], validation)
@@ -47,6 +67,9 @@ def run(job: Job, progress: Progress) -> None:
         Score.objects.filter(submission__validation=validation, current_for=None).update(resampled=None)
         proposed.revision = current.revision + 1
         proposed.save(update_fields=["outcomes_hash", "outcomes_name", "rows", "retired_ids", "revision"])
+        undecided = validation.submissions.filter(score__isnull=False, stood=None)
+        for team in {entry.team_id for entry in undecided.select_related("phase") if entry.is_on_ladder}:
+            ladder.advance(team, proposed)
         leases.finish(job)
 
 

@@ -42,10 +42,8 @@ def s3():
 @pytest.fixture
 def sent_tasks(monkeypatch):
     """The keys sent to the broker, which is left out."""
-    from riskboard.broker import app
-
     sent = []
-    monkeypatch.setattr(app, "send_task", lambda name, args, queue: sent.append(args[0]))
+    monkeypatch.setattr("submissions.outbox.post", lambda queue, key: sent.append(str(key)))
     return sent
 
 

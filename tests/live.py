@@ -102,8 +102,14 @@ class LiveSite:
         return process
 
     def serve(self, command="serve"):
+        """Return once the site answers and, unless it is only `web`, has said that it is ready."""
+        earlier = self.log.stat().st_size if self.log.exists() else 0
         process = self.start(command, "--port", self.port)
-        wait_for(lambda: process.poll() is not None or self.is_healthy(), seconds=400, every=0.2)
+
+        def is_ready():
+            return (command == "web" or b"http" in self.log.read_bytes()[earlier:]) and self.is_healthy()
+
+        wait_for(lambda: process.poll() is not None or is_ready(), seconds=400, every=0.1)
         assert process.poll() is None, self.log.read_text()
         return process
 

@@ -60,6 +60,11 @@ class ValidationSet(models.Model):
         sets = ValidationSet.objects.select_related("challenge")
         return sets.select_for_update(no_key=True, of=["self"]).get(pk=self.pk)
 
+    def mark_changed(self) -> None:
+        """Have this set's leaderboards rebuilt. Call it on a locked copy."""
+        self.revision += 1
+        self.save(update_fields=["revision"])
+
 
 @lru_cache(maxsize=32)
 def _read(file_hash: str, name: str, columns: Columns, settings: Settings) -> Outcomes:
@@ -70,4 +75,6 @@ def _read(file_hash: str, name: str, columns: Columns, settings: Settings) -> Ou
 
 def standings_changed(challenge_id: int) -> None:
     """Have a challenge's leaderboards rebuilt."""
-    ValidationSet.objects.filter(challenge_id=challenge_id).update(revision=models.F("revision") + 1)
+    sets = ValidationSet.objects.filter(challenge_id=challenge_id)
+    for key in sets.values_list("pk", flat=True):  # One UPDATE would lock them in no fixed order.
+        sets.filter(pk=key).update(revision=models.F("revision") + 1)

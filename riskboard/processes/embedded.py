@@ -22,7 +22,7 @@ def prepare(port: int) -> None:
 
 
 def serve(port: int, *, on_ready: Callable[[], None], once: Callable[[], bool] = lambda: True) -> None:
-    """Run until stopped. The web server starts when a worker can score and `once()` holds."""
+    """Run until stopped. The web server starts when `once()` holds; `on_ready` waits for a scorer too."""
     from django.utils import timezone
 
     from submissions.models import Job, Submission, Worker
@@ -30,13 +30,13 @@ def serve(port: int, *, on_ready: Callable[[], None], once: Callable[[], bool] =
     scorers = Worker.objects.filter(queue=Submission.queue, seen_at__gte=timezone.now())
     with Supervisor() as supervisor:
         supervisor.start("worker", "--queue", Submission.queue)
-        if not supervisor.watch(until=scorers.exists):
-            return
-        supervisor.start("worker", "--queue", Job.queue)
+        if not once():
+            supervisor.start("worker", "--queue", Job.queue)
         if not supervisor.watch(until=once):
             return
         supervisor.start("web", "--port", str(port))
-        if supervisor.watch(until=lambda: _answers(port)):
+        if supervisor.watch(until=lambda: scorers.exists() and _answers(port)):
+            supervisor.start("worker", "--queue", Job.queue)  # Last if it can be, since nobody waits for it.
             on_ready()
             supervisor.watch()
 

@@ -1,5 +1,6 @@
 """Running riskboard's processes together: restarted if they die, and gone when their parent is."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -11,6 +12,8 @@ from typing import Self
 
 SUPERVISED = "RISKBOARD_SUPERVISED"
 GRACE_SECONDS = 10
+
+logger = logging.getLogger(__name__)
 
 
 class Supervisor:
@@ -34,7 +37,9 @@ class Supervisor:
                 child.kill()  # Its lease runs out, and the next worker does the work again.
 
     def start(self, *arguments: str) -> None:
-        """Run `riskboard ARGUMENTS`."""
+        """Run `riskboard ARGUMENTS`, unless it is running."""
+        if arguments in self._children and self._children[arguments].poll() is None:
+            return
         self._children[arguments] = subprocess.Popen(
             [sys.executable, "-P", "-m", "riskboard", *arguments],
             stdin=subprocess.PIPE,
@@ -51,7 +56,8 @@ class Supervisor:
                 if child.poll() is not None:
                     time.sleep(1)
                     if not self._stopping:
-                        print(f"riskboard {' '.join(arguments)} stopped; restarting it.", file=sys.stderr)
+                        # Not print, which raises if the log is on a full disk.
+                        logger.warning("riskboard %s stopped; restarting it.", " ".join(arguments))
                         self.start(*arguments)
             time.sleep(0.1)
         return False

@@ -1,53 +1,75 @@
 """A Celery worker for one queue, with the chores that keep the queue and the leaderboards true."""
 
-import logging
+import gc
+import math
 import os
 import socket
-import threading
 import time
-from collections.abc import Callable
+import uuid
 from datetime import timedelta
 from typing import Any
 
 from celery import signals
-from django.db import close_old_connections, connection
+from django.db import close_old_connections
 from django.utils import timezone
 
 from leaderboard import standings
 from riskboard import broker
-from submissions import leases
-from submissions.models import Submission, Worker
+from riskboard.processes import chores
+from submissions import leases, rescoring
+from submissions.models import Job, Submission, Worker
 
-logger = logging.getLogger(__name__)
+BEAT_SECONDS = 2
+TIME_LIMITS = {Submission.queue: 30 * 60, Job.queue: 24 * 3600}
+
+
+class Heart:
+    """Renews this worker's leases, and takes back those of workers that have died."""
+
+    def __init__(self, name: str, queue: str) -> None:
+        self._row = Worker(name=name, queue=queue)
+        self._last = self._steady_since = -math.inf
+
+    def beat(self) -> None:
+        leases.renew()
+        self._row.seen_at = timezone.now()
+        self._row.save()
+        now = time.monotonic()
+        if now - self._last > 3 * BEAT_SECONDS:
+            self._steady_since = now
+        self._last = now
+        # What held this heartbeat up, an outage or a long write, held up the others': let them catch up.
+        if now - self._steady_since >= 2 * BEAT_SECONDS:
+            leases.sweep()
 
 
 def run(queue: str, threads: int) -> None:
     name = f"{queue}@{socket.gethostname()}:{os.getpid()}"
-    if queue == Submission.queue:
+    is_scorer = queue == Submission.queue
+    kind = Submission if is_scorer else Job
+    broker.prepare(queue)
+    if is_scorer:
         _warm_up()
     else:
         os.nice(10)  # Scoring and pages come first.
 
-    def beat() -> None:
-        leases.renew()
-        now = timezone.now()
-        Worker(name=name, queue=queue, seen_at=now).save()
+    def before_task(**_: Any) -> None:
+        chores.expect_end(f"a task of the {queue} queue", TIME_LIMITS[queue])
+        close_old_connections()
 
-    def tidy() -> None:
-        broker.forget_delivered()
-        Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(hours=1)).delete()
+    def catch_up() -> None:
+        """Through Celery's own pool, so that it is no larger for this, and a shutdown waits for it."""
+        task = broker.app.tasks[queue]
+        tried: set[uuid.UUID] = set()
+        while (keys := leases.overdue(kind, 4 * threads)) and not tried.issuperset(keys):
+            tried = set(keys)
+            for result in [worker.pool.apply_async(task.apply, ([str(k)],), callback=_ignore) for k in keys]:
+                result.wait()
 
-    def start_chores(**_: Any) -> None:
-        _repeat(beat, every=2)
-        _repeat(leases.sweep, every=2)
-        if queue == Submission.queue:
-            _repeat(standings.refresh, every=0.1)
-            _repeat(tidy, every=30)
-
-    signals.worker_ready.connect(start_chores, weak=False)
-    signals.task_prerun.connect(lambda **_: close_old_connections(), weak=False)
-    signals.setup_logging.connect(lambda **_: None, weak=False)  # Django has set it up.
-    broker.app.Worker(
+    signals.task_prerun.connect(before_task, weak=False)
+    signals.task_postrun.connect(lambda **_: chores.ended(), weak=False)
+    signals.setup_logging.connect(_ignore)  # Django has set it up.
+    worker = broker.app.Worker(
         hostname=name,
         queues=[queue],
         pool_cls="threads",
@@ -56,7 +78,27 @@ def run(queue: str, threads: int) -> None:
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
-    ).start()
+    )
+    gc.freeze()  # Numba's and Django's objects are here to stay, and walking them all stalls every thread.
+    # Before Celery connects, since none of this needs the broker.
+    chores.repeat(chores.watchdog, every=5)
+    chores.repeat(Heart(name, queue).beat, every=BEAT_SECONDS)
+    chores.repeat(catch_up, every=0.5, may_be_long=True)
+    if is_scorer:
+        chores.repeat(standings.refresh, every=0.1, rest=5)
+        chores.repeat(_tidy, every=30)
+    else:
+        chores.repeat(rescoring.request_outdated, every=30)
+    worker.start()
+
+
+def _ignore(*_: object, **__: object) -> None:
+    pass
+
+
+def _tidy() -> None:
+    Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(hours=1)).delete()
+    broker.forget_delivered()
 
 
 def _warm_up() -> None:
@@ -64,21 +106,3 @@ def _warm_up() -> None:
     from submissions import marking  # noqa: F401
 
     warm_up()
-
-
-def _repeat(chore: Callable[[], object], *, every: float) -> None:
-    """Run a chore for ever on a thread of its own, for at most a quarter of the time."""
-
-    def loop() -> None:
-        while True:
-            started = time.monotonic()
-            try:
-                chore()
-                pause = min(3 * (time.monotonic() - started), 5)
-            except Exception as error:
-                logger.warning("The chore %s raised %s", chore.__name__, type(error).__name__)
-                connection.close()
-                pause = 1
-            time.sleep(max(every, pause))
-
-    threading.Thread(target=loop, name=chore.__name__, daemon=True).start()

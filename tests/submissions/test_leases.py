@@ -1,12 +1,22 @@
+import errno
+import threading
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
+from django.db import OperationalError, connection
 from django.utils import timezone
 
+from challenge import storage
 from challenge.models import Team
+from leaderboard import standings
 from riskboard.broker import app
-from submissions import failures, gate, leases, marking, tasks
-from submissions.models import Score, Submission
+from riskboard.processes import worker
+from submissions import basis, failures, gate, leases, marking, outbox, rescoring, tasks
+from submissions.models import Job, Score, Submission
 from submissions.quota import quota_of
 from tests import site
 
@@ -24,25 +34,132 @@ def test_a_task_that_arrives_twice_scores_once(cast):
     assert score.file_hash == entry.file_hash
 
 
-def test_an_upload_survives_a_dead_broker(cast, monkeypatch, sent_tasks, django_capture_on_commit_callbacks):
-    with monkeypatch.context() as patch, django_capture_on_commit_callbacks(execute=True):
-        patch.setattr(app, "send_task", lambda *_, **__: 1 / 0)
+def test_an_entry_whose_message_is_lost_becomes_overdue(cast, sent_tasks, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
         entry = site.send(cast.owner, cast.challenge)
-    leases.sweep()
-    assert sent_tasks == []
-    make_overdue()
-    leases.sweep()
     assert sent_tasks == [str(entry.pk)]
+    Submission.objects.update(due_at=timezone.now() + timedelta(hours=1))
+    assert leases.overdue(Submission, 10) == []
+    make_overdue()
+    assert leases.overdue(Submission, 10) == [entry.pk]
 
 
-def test_a_sweep_takes_back_only_expired_leases(cast, sent_tasks):
+def test_a_frozen_broker_holds_up_no_sender_and_costs_one_time_out(monkeypatch):
+    tried, thawed = [], threading.Event()
+
+    def hang(name, args, **_):
+        tried.append(args[0])
+        thawed.wait(60)
+        raise TimeoutError
+
+    monkeypatch.setattr(app, "send_task", hang)
+    monkeypatch.setattr(outbox, "REST_SECONDS", 600)
+    box, keys = outbox.Outbox(), [uuid.uuid4() for _ in range(20)]
+    for key in keys:
+        box.post("scoring", key)
+    thawed.set()
+    box._sender.shutdown()
+    assert tried == [str(keys[0])]
+
+
+def test_a_sweep_takes_back_only_expired_leases(cast):
     entry = site.send(cast.owner, cast.challenge)
-    Submission.objects.update(status="running", lease=uuid.uuid4(), attempts=1)
+    later = timezone.now() + timedelta(hours=1)
+    Submission.objects.update(status="running", lease=uuid.uuid4(), attempts=1, due_at=later)
     leases.sweep()
     assert Submission.objects.get().status == "running"
     make_overdue()
     leases.sweep()
-    assert (Submission.objects.get().status, sent_tasks) == ("queued", [str(entry.pk)])
+    assert leases.overdue(Submission, 10) == [entry.pk]
+
+
+def test_a_worker_sweeps_only_once_its_own_heartbeat_is_steady(db, monkeypatch):
+    swept, heart = [], worker.Heart("one", "scoring")
+    monkeypatch.setattr(leases, "sweep", lambda: swept.append(second))
+    for second in (0, 2, 4, 6, 40, 42, 44):
+        monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda now=second: now))
+        heart.beat()
+    assert swept == [4, 6, 44]
+
+
+@pytest.mark.parametrize("trouble", [OperationalError("gone"), OSError(errno.ENOSPC, "No space left")])
+def test_an_outage_uses_no_attempts(cast, trouble):
+    entry = site.send(cast.owner, cast.challenge)
+
+    def meet_trouble(work):
+        raise trouble
+
+    for _ in range(2 * leases.MAX_ATTEMPTS):
+        with pytest.raises(type(trouble)):
+            leases.perform(Submission, entry.pk, meet_trouble)
+    entry.refresh_from_db()
+    assert (entry.status, entry.attempts) == ("queued", 0)
+    assert entry.error.startswith("Waiting for the database or the storage.")
+    site.work()
+    assert Submission.objects.get().status == "done"
+
+
+@pytest.mark.parametrize("error", [FileNotFoundError, storage.DamagedFileError])
+def test_a_lost_file_is_no_outage(cast, monkeypatch, error):
+    site.send(cast.owner, cast.challenge)
+
+    def load(file_hash):
+        raise error
+
+    monkeypatch.setattr(storage, "load", load)
+    for _ in range(leases.MAX_ATTEMPTS):
+        site.work()
+    assert Submission.objects.get().status == "failed"
+
+
+def test_an_entry_that_may_have_killed_workers_runs_alone(transactional_db, cast):
+    suspect, *others = [site.send(cast.owner, cast.challenge, seed=seed) for seed in range(4)]
+    Submission.objects.filter(pk=suspect.pk).update(attempts=leases.ALONE_AFTER_ATTEMPTS)
+    inside, company = set(), {}
+
+    def act(work):
+        inside.add(work.pk)
+        time.sleep(0.2)
+        company[work.pk] = inside - {work.pk}
+        inside.remove(work.pk)
+
+    def perform(entry):
+        leases.perform(Submission, entry.pk, act)
+        connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(perform, [others[0], suspect, *others[1:]]))
+    assert len(company) == 4
+    assert company[suspect.pk] == set()
+    assert not any(suspect.pk in seen for seen in company.values())
+
+
+def test_an_upgraded_scorer_re_scores_by_itself_and_no_board_mixes_versions(cast, monkeypatch):
+    site.send(cast.owner, cast.challenge, skill=0.3)
+    site.work()
+    rescoring.request_outdated()
+    assert not Job.objects.exists()
+    before = standings.public_rows(cast.open)
+
+    for module in (basis, rescoring):
+        monkeypatch.setattr(module, "SCORER_VERSION", "1000")
+    better = site.send(cast.owner, cast.challenge, skill=0.95)
+    site.send(cast.rival, cast.challenge)
+    site.work()
+    assert Submission.objects.get(pk=better.pk).stood is None
+    assert standings.public_rows(cast.open) == before
+
+    rescoring.request_outdated()
+    rescoring.request_outdated()
+    site.work()
+    assert Job.objects.get().status == "done"
+    assert set(Submission.objects.values_list("score__scorer_version", "stood")) == {("1000", True)}
+    assert [row["team"] for row in standings.public_rows(cast.open)] == ["Owls", "Rooks"]
+
+    for module in (basis, rescoring):
+        monkeypatch.setattr(module, "SCORER_VERSION", "999")
+    rescoring.request_outdated()
+    assert Job.objects.count() == 1, "A worker that is not yet upgraded must not undo it."
 
 
 def test_a_heartbeat_keeps_a_slow_job(cast):
