@@ -1,23 +1,31 @@
 """Settings, from the environment. With none, a site needs no server and answers on loopback only."""
 
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import environ
 from csp.constants import NONE, SELF
 
 from riskboard.home import data_folder, secret_key
-
-env = environ.Env()
+from riskboard.hosting import variables
 
 DATA_FOLDER = data_folder()
-SECRET_KEY = env.str("RISKBOARD_SECRET_KEY", "") or secret_key(DATA_FOLDER)
+SECRET_KEY = variables.secret_key() or secret_key(DATA_FOLDER)
 DEBUG = False
 
-SITE_URL = env.str("RISKBOARD_SITE_URL", "http://127.0.0.1:8000").rstrip("/")
+SITE_URL = variables.site_url()
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname or "", "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
+if SITE_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# Anyone can send X-Forwarded headers, so they count only behind a proxy that replaces them.
+ALLAUTH_TRUSTED_PROXY_COUNT = variables.number("RISKBOARD_PROXIES", 0, least=0)
+if ALLAUTH_TRUSTED_PROXY_COUNT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+CLIENT_TIMEOUT_SECONDS = variables.number("RISKBOARD_CLIENT_TIMEOUT", 20)
 
 INSTALLED_APPS = [
     "riskboard",
@@ -38,6 +46,7 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
+    "riskboard.hosting.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -46,6 +55,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "riskboard.web.body_limit.body_limit",
+    "riskboard.web.nul.RefuseNul",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -80,14 +90,18 @@ CONTENT_SECURITY_POLICY = {
         "object-src": [NONE],
         "base-uri": [NONE],
         "frame-ancestors": [NONE],
+        "form-action": [SELF],
     }
 }
 
 # Mail
-HAS_MAIL_SERVER = bool(env.str("EMAIL_URL", ""))
-globals().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
+_mail_server = variables.url(
+    "EMAIL_URL", tuple(variables.env.EMAIL_SCHEMES), "smtp+tls://USER:PASSWORD@HOST:587"
+)
+HAS_MAIL_SERVER = bool(_mail_server)
+globals().update(variables.env.email_url_config(_mail_server or "dummymail://"))
 EMAIL_TIMEOUT = 5
-DEFAULT_FROM_EMAIL = env.str("RISKBOARD_MAIL_FROM", f"riskboard@{urlsplit(SITE_URL).hostname}")
+DEFAULT_FROM_EMAIL = variables.text("RISKBOARD_MAIL_FROM", f"riskboard@{urlsplit(SITE_URL).hostname}")
 
 # Accounts
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -107,14 +121,17 @@ ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(SITE_URL).scheme
 ACCOUNT_RATE_LIMITS = {"signup": "100/m/ip", "login": "200/m/ip"}
 MFA_ALLOW_UNVERIFIED_EMAIL = not HAS_MAIL_SERVER
 MFA_TOTP_ISSUER = "riskboard"
-if env.str("RISKBOARD_OIDC_URL", ""):
+if _issuer := variables.url("RISKBOARD_OIDC_URL", ("http", "https"), "https://login.example.org"):
+    # Browsers hold a form's redirects to this policy too, and a provider may pass on to any other host.
+    _issuer_origin = "{}://{}".format(*urlsplit(_issuer))
+    CONTENT_SECURITY_POLICY["DIRECTIVES"]["form-action"] += [_issuer_origin, "https:"]
     INSTALLED_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
     _identity_provider = {
         "provider_id": "oidc",
-        "name": env.str("RISKBOARD_OIDC_NAME", "Your institution"),
-        "client_id": env.str("RISKBOARD_OIDC_CLIENT_ID"),
-        "secret": env.str("RISKBOARD_OIDC_SECRET"),
-        "settings": {"server_url": env.str("RISKBOARD_OIDC_URL")},
+        "name": variables.text("RISKBOARD_OIDC_NAME", "Your institution"),
+        "client_id": variables.required("RISKBOARD_OIDC_CLIENT_ID", by="RISKBOARD_OIDC_URL"),
+        "secret": variables.required("RISKBOARD_OIDC_SECRET", by="RISKBOARD_OIDC_URL"),
+        "settings": {"server_url": _issuer},
     }
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_identity_provider], "OAUTH_PKCE_ENABLED": True}}
 CACHES = {
@@ -125,31 +142,19 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
-API_REQUESTS_PER_SECOND = env.int("RISKBOARD_API_RATE", 100)
+API_REQUESTS_PER_SECOND = variables.number("RISKBOARD_API_RATE", 100)
 
 # Database and files
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-_database: dict[str, Any] = {
-    "ENGINE": "django.db.backends.sqlite3",
-    "NAME": DATA_FOLDER / "riskboard.sqlite3",
-}
-if env.str("DATABASE_URL", ""):
-    _database = env.db_url("DATABASE_URL")
-if _database["ENGINE"].endswith("sqlite3"):
-    _database["OPTIONS"] = {
-        # A transaction takes the write lock at once, which is what makes quotas exact.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
-DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DATABASES = {"default": {**variables.database(DATA_FOLDER), "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DATABASE_TIMEOUT_SECONDS = variables.number("RISKBOARD_DATABASE_TIMEOUT", 15)
 STORAGES = {
-    "default": {"BACKEND": "challenge.storage.SyncedFolder", "OPTIONS": {"location": DATA_FOLDER / "files"}},
+    "default": variables.file_storage(DATA_FOLDER),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
 # Queue
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = variables.url("REDIS_URL", ("redis", "rediss"), "redis://:PASSWORD@HOST:6379/0")
 BROKER_FILE = DATA_FOLDER / "broker.sqlite3"
 JOB_HANDLERS = {
     "baseline": "submissions.fitting.run",
@@ -158,10 +163,20 @@ JOB_HANDLERS = {
     "rescore": "submissions.rescoring.run",
 }
 
+# Logs and metrics
+METRICS_TOKEN = variables.text("RISKBOARD_METRICS_TOKEN")
+_log_form = variables.choice("RISKBOARD_LOGS", "json", "text")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {
+        "json": {"()": "riskboard.hosting.logs.JsonLines"},
+        "text": {"()": "riskboard.hosting.logs.PlainLines"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_form}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "riskboard.requests": {"level": "INFO" if _log_form == "json" else "WARNING"},
+    },
 }

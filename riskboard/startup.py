@@ -2,8 +2,14 @@
 
 import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import django
+
+from scoring.errors import InputError
+
+SCHEMA_LOCK = int.from_bytes(b"riskbrd")
 
 
 def load_django() -> None:
@@ -14,13 +20,55 @@ def load_django() -> None:
 def open_site() -> None:
     """Load Django, and create or upgrade the database."""
     load_django()
-    from django.conf import settings
     from django.core.management import call_command
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
-    with (settings.DATA_FOLDER / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with schema_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def connect() -> None:
+    from django.db import DatabaseError, connection
+
+    try:
+        connection.ensure_connection()
+    except DatabaseError as error:
+        place = "DATABASE_URL" if connection.vendor == "postgresql" else connection.settings_dict["NAME"]
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"The database at {place} cannot be opened: {cause}") from error
+
+
+@contextmanager
+def schema_lock() -> Iterator[None]:
+    """One process at a time changes the tables, whichever host it is on."""
+    from django.conf import settings
+    from django.db import connection
+
+    with (settings.DATA_FOLDER / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        connect()
+        if connection.vendor != "postgresql":
+            yield
+            return
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [SCHEMA_LOCK])
+        try:
+            yield
+        finally:
+            if connection.connection is not None and connection.is_usable():
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT pg_advisory_unlock(%s)", [SCHEMA_LOCK])
+
+
+def require_proxy_for_https() -> None:
+    """The web server speaks plain HTTP. Told of no proxy, it would redirect every visitor for ever."""
+    from django.conf import settings
+
+    if settings.SECURE_SSL_REDIRECT and not settings.SECURE_PROXY_SSL_HEADER:
+        raise InputError(
+            "RISKBOARD_SITE_URL starts with https, so a proxy must stand in front of the web server. "
+            "Set RISKBOARD_PROXIES to the number of proxies, which is usually 1."
+        )

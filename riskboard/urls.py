@@ -4,6 +4,7 @@ from django.urls import include, path
 
 from riskboard.api.routes import api
 from riskboard.health import healthz
+from riskboard.hosting.metrics import metrics
 
 handler400 = "riskboard.web.errors.bad_request"
 handler403 = "riskboard.web.errors.forbidden"
@@ -15,6 +16,7 @@ urlpatterns = [
     path("", include("leaderboard.urls")),
     path("organise/", include("riskboard.wizard.urls")),
     path("healthz", healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("api/v1/", api.urls),
     path("accounts/", include("riskboard.accounts.urls")),
     path("admin/login/", secure_admin_login(admin.site.login)),  # Or it would skip the second factor.

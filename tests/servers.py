@@ -132,7 +132,7 @@ class Postgres(Server):
 
     @property
     def environment(self):
-        return {"DATABASE_URL": self.url, "RISKBOARD_SECRET_KEY": f"{self.password}-signs-this-test-site"}
+        return {"DATABASE_URL": self.url}
 
     def __init__(self, password=None):
         super().__init__()
@@ -292,6 +292,12 @@ class S3(Server):
             client.delete_object(Bucket=self.bucket, Key="probe")
             return True
         return False
+
+    def kill(self):
+        super().kill()
+        for port in getattr(self, "ports", {}).values():  # SeaweedFS has no option to put these elsewhere.
+            for leftover in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                leftover.unlink()
 
     def keys(self):
         with closing(self.connect()) as client:

@@ -5,11 +5,14 @@ import os
 import shutil
 import tempfile
 
-os.environ["RISKBOARD_DATA"] = tempfile.mkdtemp(prefix="riskboard-tests-")
-atexit.register(shutil.rmtree, os.environ["RISKBOARD_DATA"], ignore_errors=True)
 # A developer's own site must never be touched by a test run.
+for name in [name for name in os.environ if name.startswith("RISKBOARD_") or name.endswith("_URL_FILE")]:
+    del os.environ[name]
 for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL"):
     os.environ[name] = os.environ.get(f"TEST_{name}", "")
+os.environ["RISKBOARD_LOGS"] = "text"
+os.environ["RISKBOARD_DATA"] = tempfile.mkdtemp(prefix="riskboard-tests-")
+atexit.register(shutil.rmtree, os.environ["RISKBOARD_DATA"], ignore_errors=True)
 
 from riskboard.settings import *  # noqa: E402, F403
 from riskboard.settings import DATA_FOLDER, DATABASES  # noqa: E402

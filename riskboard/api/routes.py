@@ -5,16 +5,17 @@ from importlib.metadata import version
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
-from ninja import NinjaAPI, Swagger
+from ninja import Swagger
 from ninja.errors import AuthenticationError, Throttled, ValidationError
 
 from challenge.views.lookup import status_of
 from riskboard.api import challenges, entries, results, teams
 from riskboard.api.callers import Bearer
+from riskboard.api.schema import Api
 from scoring.errors import AmbiguousColumnError, InputError
 
 logger = logging.getLogger(__name__)
-api = NinjaAPI(
+api = Api(
     title="riskboard API",
     version=version("riskboard"),
     description="Make a token under your account, and send it as `Authorization: Bearer TOKEN`. "
@@ -54,7 +55,7 @@ def too_often(request: HttpRequest, error: Throttled) -> HttpResponse:
 
 
 def unavailable(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
-    logger.error("%s %s met %s", request.method, request.path, type(error).__name__)
+    logger.error("Storage or database trouble", exc_info=True, extra={"request": request})
     return _come_back(request, "The site cannot reach its storage just now. Try again shortly.", 503)
 
 

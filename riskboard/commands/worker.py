@@ -1,3 +1,5 @@
+import warnings
+
 import click
 
 QUEUES = ("scoring", "jobs")
@@ -14,8 +16,14 @@ def command(queue: str | None, threads: int) -> None:
     stop_with_parent()
     open_site()
     if queue is not None:
+        from celery.exceptions import SecurityWarning
+
+        from riskboard.hosting.database import limit_waits
         from riskboard.processes import worker
 
+        # It warns root of pickled messages, and these workers accept only JSON.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
+        limit_waits(patience=1 if queue == "scoring" else 4)
         worker.run(queue, threads if queue == "scoring" else 1)
         return
     with Supervisor() as supervisor:

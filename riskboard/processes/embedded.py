@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 
 from riskboard.processes.supervisor import Supervisor
-from riskboard.startup import open_site
+from riskboard.startup import open_site, require_proxy_for_https
 from scoring.errors import InputError
 
 LOOPBACK = "127.0.0.1"
@@ -18,7 +18,9 @@ def prepare(port: int) -> None:
     except OSError as error:
         raise InputError(f"Port {port} is not free. Choose another with --port.") from error
     os.environ.setdefault("RISKBOARD_SITE_URL", f"http://{LOOPBACK}:{port}")
+    os.environ.setdefault("RISKBOARD_LOGS", "text")
     open_site()
+    require_proxy_for_https()
 
 
 def serve(port: int, *, on_ready: Callable[[], None], once: Callable[[], bool] = lambda: True) -> None:

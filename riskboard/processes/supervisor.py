@@ -43,7 +43,7 @@ class Supervisor:
         self._children[arguments] = subprocess.Popen(
             [sys.executable, "-P", "-m", "riskboard", *arguments],
             stdin=subprocess.PIPE,
-            stdout=sys.stderr,
+            stdout=subprocess.DEVNULL,  # Banners go there; logs go to standard error.
             env={**os.environ, SUPERVISED: "1"},
         )
 

@@ -1,15 +1,35 @@
 """The web server."""
 
+import logging
+import socket
+import struct
 from typing import Any
 
+from django.conf import settings
 from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 from riskboard.broker import app
 from riskboard.wsgi import application
 
-THREADS = 8
+THREADS = 8  # Each has one database connection at most.
+
+
+class SiteLogger(Logger):
+    def setup(self, cfg: Any) -> None:
+        """Leave gunicorn's messages to the site's own handler."""
+        self.loglevel = logging.WARNING
+        self.error_log.propagate = True
+
+
+def _drop_silent_clients(server: Any) -> None:
+    """A stalled client would keep its thread for ever. Connections inherit these limits from the listener."""
+    limit = struct.pack("ll", settings.CLIENT_TIMEOUT_SECONDS, 0)
+    for listener in server.LISTENERS:
+        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            listener.setsockopt(socket.SOL_SOCKET, option, limit)
 
 
 class Server(BaseApplication):
@@ -20,7 +40,9 @@ class Server(BaseApplication):
             "threads": THREADS,
             "worker_class": "gthread",
             "graceful_timeout": 5,
-            "loglevel": "warning",
+            "logger_class": SiteLogger,
+            "when_ready": _drop_silent_clients,
+            "forwarded_allow_ips": "",  # RISKBOARD_PROXIES alone decides whose headers count.
             "control_socket_disable": True,
         }
         super().__init__()

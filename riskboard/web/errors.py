@@ -3,7 +3,7 @@
 import sys
 
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 RETRY_SECONDS = 5
@@ -15,6 +15,7 @@ TEXTS = {
         "The address may be mistyped, or an invitation link may have been replaced. "
         "Private challenges and entries show only once you log in.",
     ),
+    411: ("That request gave no length", "Nothing was stored, and no quota was used."),
     413: ("That is too large", "Nothing was stored, and no quota was used."),
     429: ("Too many tries", "Wait a few minutes, then try again."),
     500: (
@@ -34,6 +35,13 @@ def error_page(request: HttpRequest, status: int, detail: str = "") -> HttpRespo
     context = {"title": title, "text": text, "detail": detail, "status": status, "path": request.path}
     headers = {"Retry-After": RETRY_SECONDS} if status == 503 else {}
     return HttpResponse(render_to_string("web/error.html", context), status=status, headers=headers)
+
+
+def refusal(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    """From a middleware, in the form that the caller expects."""
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": detail, "problems": [detail]}, status=status)
+    return error_page(request, status, detail)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,0 +1,1 @@
+"""What a hosted site adds: PostgreSQL, S3, HTTPS, logs and metrics."""
