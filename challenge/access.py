@@ -79,6 +79,11 @@ def require_data_access(user: Visitor, challenge: Challenge) -> None:
 def require_not_organiser(user: Visitor, challenge: Challenge) -> None:
     if organises(user, challenge):
         raise NotAllowedError("Organisers can see the hidden outcomes, so they cannot enter as a team.")
+    insiders = Q(organisers=user.pk) | Q(former_organisers=user.pk)
+    if user.is_authenticated and Challenge.objects.filter(insiders, pk=challenge.pk).exists():
+        raise NotAllowedError(
+            "You have organised this challenge and could see its outcomes, so cannot enter."
+        )
 
 
 def require_team(user: Visitor, challenge: Challenge) -> Team:

@@ -48,11 +48,16 @@ def tidy_name(name: str) -> str:
     return name
 
 
+def checked_name(name: str, kind: str = Team.Kind.TEAM) -> str:
+    name = tidy_name(name)
+    if kind != Team.Kind.REFERENCE and name.casefold() == REFERENCE_NAME.casefold():
+        raise ConflictError("That name is kept for the organisers' model.")
+    return name
+
+
 @transaction.atomic
 def create_team(user: User, challenge: Challenge, name: str) -> Team:
-    name = tidy_name(name)
-    if name.casefold() == REFERENCE_NAME.casefold():
-        raise ConflictError("That name is kept for the organisers' model.")
+    name = checked_name(name)
     try:
         with transaction.atomic():
             team = challenge.teams.create(name=name)

@@ -124,6 +124,22 @@ def check_phase(phase: Phase) -> None:
         raise InputError(*faults)
 
 
+def check_correction(corrected: ValidationSet, actor: Visitor | None, *, acknowledge: bool = False) -> None:
+    """Review a set with its new, unsaved outcomes. They hold no new ids, so no new overlap can arise."""
+    challenge = corrected.challenge
+    if challenge.is_draft:
+        return
+    hidden = HiddenSet(corrected.name, corrected.outcomes(), corrected.settings, corrected.allow_few_events)
+    found = Review(answered=set(challenge.acknowledged))
+    review_set(found, hidden)
+    if any(each.name == hidden.name for each in _sets(challenge, secret=True)):
+        review_ids(found, [hidden])
+        review_downloads(found, challenge.outcome_columns, [hidden], _downloads(challenge))
+    fresh = _pass(found, acknowledge)
+    with transaction.atomic():
+        _acknowledge(challenge, fresh, actor)
+
+
 def _sets(challenge: Challenge, *, phases: Sequence[Phase] = ()) -> list[HiddenSet]:
     ranked = [phase for phase in phases or challenge.phases.all() if phase.kind != Phase.Kind.LATE]
     return [

@@ -16,3 +16,16 @@ def appoint(user: User, challenge: Challenge, actor: Visitor | None) -> None:
     User.objects.filter(pk=user.pk).update(is_staff=True)
     challenge.organisers.add(user)
     audit.record(challenge, actor, "Added an organiser", user.get_username())
+
+
+@transaction.atomic
+def dismiss(user: User, challenge: Challenge, actor: Visitor | None) -> None:
+    Challenge.objects.select_for_update(no_key=True).get(pk=challenge.pk)
+    current = list(challenge.organisers.all())
+    if user not in current:
+        raise ConflictError(f"{user} is not an organiser of this challenge.")
+    if len(current) == 1:
+        raise ConflictError(f"{user} is the only organiser. Add another one first.")
+    challenge.organisers.remove(user)
+    challenge.former_organisers.add(user)
+    audit.record(challenge, actor, "Removed an organiser", user.get_username())

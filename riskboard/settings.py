@@ -32,7 +32,7 @@ INSTALLED_APPS = [
     "leaderboard",
     "submissions",
     "challenge",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # No discovery: only riskboard.admin registers pages.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -157,6 +157,7 @@ STORAGES = {
 REDIS_URL = variables.url("REDIS_URL", ("redis", "rediss"), "redis://:PASSWORD@HOST:6379/0")
 BROKER_FILE = DATA_FOLDER / "broker.sqlite3"
 JOB_HANDLERS = {
+    "likeness": "submissions.likeness.run",
     "baseline": "submissions.fitting.run",
     "preview": "leaderboard.publication.building.preview",
     "publish": "leaderboard.publication.building.publish",

@@ -1,7 +1,7 @@
-from allauth.account.decorators import secure_admin_login
-from django.contrib import admin
 from django.urls import include, path
 
+from riskboard.admin.dashboard import manage
+from riskboard.admin.site import site
 from riskboard.api.routes import api
 from riskboard.health import healthz
 from riskboard.hosting.metrics import metrics
@@ -15,10 +15,10 @@ urlpatterns = [
     path("", include("riskboard.web.urls")),
     path("", include("leaderboard.urls")),
     path("organise/", include("riskboard.wizard.urls")),
+    path("organise/<slug:slug>/", manage, name="manage"),
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),
     path("api/v1/", api.urls),
     path("accounts/", include("riskboard.accounts.urls")),
-    path("admin/login/", secure_admin_login(admin.site.login)),  # Or it would skip the second factor.
-    path("admin/", admin.site.urls),
+    path("admin/", site.urls),
 ]

@@ -16,7 +16,7 @@ def reference_team(challenge: Challenge) -> Team:
 
 
 def baseline_team(challenge: Challenge, name: str) -> Team:
-    name = membership.tidy_name(name)
+    name = membership.checked_name(name)
     defaults = {"name": name, "kind": Team.Kind.BASELINE}
     team = challenge.teams.get_or_create(name__iexact=name, defaults=defaults)[0]
     if team.kind != Team.Kind.BASELINE:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from challenge import audit, storage
+from challenge import audit, opening, storage
 from challenge.models import ValidationSet
 from scoring.errors import InputError
 from scoring.metrics import SCORER_VERSION
@@ -17,8 +17,13 @@ from submissions.models import Job, Score, Submission
 Replay = list[tuple[Submission, Score, bool | None]]
 
 
-@transaction.atomic
-def request(validation: ValidationSet, actor: User | None, corrected: tuple[bytes, str] | None = None) -> Job:
+def request(
+    validation: ValidationSet,
+    actor: User | None,
+    corrected: tuple[bytes, str] | None = None,
+    *,
+    acknowledge: bool = False,
+) -> Job:
     """Queue a re-score. `corrected` is a new outcomes file's bytes and name; it is checked now."""
     from scoring.scorer import Scorer
 
@@ -27,10 +32,16 @@ def request(validation: ValidationSet, actor: User | None, corrected: tuple[byte
     )
     proposed = _with(correction, validation)
     Scorer(proposed.outcomes(), proposed.settings)
+    if correction:
+        opening.check_correction(proposed, actor, acknowledge=acknowledge)
     action = "Replaced hidden outcomes and re-scored" if correction else "Re-scored"
-    audit.record(validation.challenge, actor, action, f"{validation.name}, outcomes {proposed.outcomes_hash}")
+    hashes = " → ".join(dict.fromkeys([validation.outcomes_hash, proposed.outcomes_hash]))
     title = f"Re-score {validation.name}"
-    return jobs.start("rescore", validation.challenge, title, actor, set=validation.pk, correction=correction)
+    with transaction.atomic():
+        audit.record(validation.challenge, actor, action, f"{validation.name}, outcomes {hashes}")
+        return jobs.start(
+            "rescore", validation.challenge, title, actor, set=validation.pk, correction=correction
+        )
 
 
 def request_outdated() -> None:

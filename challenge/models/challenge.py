@@ -29,6 +29,9 @@ class Challenge(models.Model):
     needs_approval = models.BooleanField(default=False, help_text="An organiser approves each participant.")
     invite_code = models.CharField(max_length=32, unique=True, default=new_invite_code, editable=False)
     organisers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="organised", blank=True)
+    former_organisers = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, related_name="formerly_organised", editable=False
+    )
     columns = models.JSONField(default=dict, blank=True)
     scoring = models.JSONField(default=dict, blank=True)
     variables = models.JSONField(default=list, blank=True, help_text="The columns that a write-up can name.")
@@ -132,6 +135,7 @@ class DataFile(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        verbose_name = "download"
         constraints = [models.UniqueConstraint(fields=["challenge", "name"], name="one_file_a_name")]
 
     def __str__(self) -> str:

@@ -1,0 +1,16 @@
+"""The organisers' admin panel. Importing a module registers its pages."""
+
+from riskboard.admin import (  # noqa: F401
+    audit_log,
+    challenges,
+    downloads,
+    entries,
+    likeness,
+    participants,
+    phases,
+    queue,
+    teams,
+    texts,
+    users,
+    validation_sets,
+)

@@ -1,0 +1,49 @@
+"""The job that compares every entry with every other team's on the same set."""
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from challenge.models import Challenge, Team, ValidationSet
+from scoring.meta.likeness import near_identical, profile
+from scoring.progress import Progress
+from submissions import jobs, leases
+from submissions.files import predictions_of
+from submissions.models import Job, Likeness, Submission
+
+KIND = "likeness"
+
+
+@transaction.atomic
+def request(challenge: Challenge, actor: User | None) -> Job:
+    waiting = challenge.jobs.filter(kind=KIND, status=Job.Status.QUEUED).first()
+    return waiting or jobs.start(KIND, challenge, "Compare the teams' predictions", actor)
+
+
+def run(job: Job, progress: Progress) -> None:
+    found = [pair for each in job.challenge.validation_sets.all() for pair in _compare(each, progress)]
+    with transaction.atomic():
+        Likeness.objects.filter(later__validation__challenge=job.challenge).delete()
+        Likeness.objects.bulk_create(found)
+        leases.finish(job)
+
+
+def _compare(validation: ValidationSet, progress: Progress) -> list[Likeness]:
+    scored = validation.submissions.filter(score__isnull=False).select_related("team").order_by("created_at")
+    entries: list[Submission] = []
+    profiles, public = [], []
+    for count, entry in enumerate(scored):
+        progress(f"Reading the entries on {validation}", count / len(scored))
+        ranks = profile(predictions_of(entry, validation).score)
+        if entry.team.kind == Team.Kind.TEAM:
+            entries.append(entry)
+            profiles.append(ranks)
+        else:
+            public.append(ranks)
+    if not entries:
+        return []
+    teams = np.array([entry.team_id for entry in entries])
+    return [
+        Likeness(earlier=entries[first], later=entries[second], correlation=correlation)
+        for first, second, correlation in near_identical(np.array(profiles), teams, public, progress)
+    ]
