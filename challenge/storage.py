@@ -47,8 +47,8 @@ class SyncedFolder(FileSystemStorage):
         path = Path(self.path(name))
         if not path.parent.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            _sync(path.parent.parent.parent)
-            _sync(path.parent.parent)
+            sync_folder(path.parent.parent.parent)
+            sync_folder(path.parent.parent)
         handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".")
         try:
             with os.fdopen(handle, "wb") as file:
@@ -58,11 +58,11 @@ class SyncedFolder(FileSystemStorage):
             Path(partial).replace(path)
         finally:
             Path(partial).unlink(missing_ok=True)
-        _sync(path.parent)
+        sync_folder(path.parent)
         return name
 
 
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     handle = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(handle)

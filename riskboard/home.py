@@ -25,3 +25,11 @@ def secret_key(folder: Path) -> str:
             os.fsync(draft.fileno())
             path.hardlink_to(draft.name)
     return path.read_text().strip()
+
+
+def replace_secret_key(folder: Path, key: str) -> None:
+    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
+        draft.write(key)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(folder / "secret-key")

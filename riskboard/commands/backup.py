@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from riskboard.backups.layout import Manifest
+
+
+@click.command("backup")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def command(file: Path) -> None:
+    """Write the whole site to FILE. The site can keep running."""
+    from riskboard.startup import connect, load_django
+    from riskboard.terminal import progress_bar
+
+    load_django()
+    connect()
+    from riskboard.backups.saving import save
+
+    with progress_bar() as progress, stopping("No backup was written."):
+        manifest = save(file, progress)
+    click.echo(f"{file} holds {contents(manifest)}. It includes the hidden outcomes: keep it private.")
+    require_all_files(manifest)
+
+
+@contextmanager
+def stopping(consequence: str) -> Iterator[None]:
+    from django.db import InterfaceError, OperationalError
+
+    try:
+        yield
+    except (OSError, InterfaceError, OperationalError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise click.ClickException(f"{cause}. {consequence}") from error
+
+
+def contents(manifest: "Manifest") -> str:
+    entries = manifest.tables["submissions.submission"].rows
+    moment = f"{manifest.made_at:%Y-%m-%d %H:%M:%S} UTC"
+    return f"the site as of {moment} (submissions: {entries:,}; stored files: {len(manifest.files):,})"
+
+
+def require_all_files(manifest: "Manifest") -> None:
+    if missing := manifest.missing_files:
+        raise click.ClickException(
+            f"The backup lacks {len(missing):,} of the stored files, lost or damaged on the site: "
+            f"{', '.join(missing[:5])}{', and more' if missing[5:] else ''}. Everything else is complete."
+        )
