@@ -154,15 +154,6 @@ class Features(Saved):
         return matrix, names, np.array(feature_of, np.int64)
 
 
-def typed(X: pd.DataFrame, features: Features) -> pd.DataFrame:
-    """`X` with its numbers parsed once, for those who fit it many times."""
-    parsed = X.copy()
-    for feature in features:
-        if not feature.is_category and (series := find_column(X, feature.name)) is not None:
-            parsed[series.name] = feature.encode(X)
-    return parsed
-
-
 def find_column(X: pd.DataFrame, name: str) -> pd.Series | None:
     if name in X.columns and X.columns.is_unique:
         return X[name]

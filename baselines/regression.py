@@ -15,7 +15,7 @@ from scoring.errors import InputError
 from scoring.logistic import LogisticFit, fit_logistic, fit_multinomial
 
 PRIOR_SD = 2.5
-"""Under separation: of the log odds ratio for yes against no, or for two standard deviations of a number."""
+"""Of a coefficient without a finite estimate: for yes against no, or for two SDs of a number."""
 
 Notify = Callable[[str], None]
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+from scoring.inputs.problems import counted as counted
+
 MISSING = "–"
 SMALLEST_P = 0.0001
 SMALLEST_GROUP = 10
@@ -40,10 +42,6 @@ def count(value: int | None) -> Shown:
 def patients(value: int | None) -> Shown:
     """A count of patients, which the public form leaves empty when it is small."""
     return Shown(f"<{SMALLEST_GROUP}") if value is None else count(value)
-
-
-def counted(value: int, noun: str) -> str:
-    return f"{value:,} {noun}{'' if value == 1 else 's'}"
 
 
 def set_size(rows: int, patients: int) -> str:

@@ -1,6 +1,5 @@
 """The resamples and shuffles of a validation set, and the threads that work through them."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -70,10 +69,6 @@ class Resamples:
         shuffles = np.zeros((count, self.rows), dtype=np.uint32)
         draw_shuffles(self._shuffle_key, first, self._pools, self._pooled_rows, shuffles)
         return shuffles
-
-
-def available_threads() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_batches(

@@ -17,9 +17,10 @@ from scoring.losses import MeanLoss, log_errors, squared_errors
 from scoring.metrics import DECIMALS, METRICS, SCORER_VERSION
 from scoring.precision import AveragePrecision
 from scoring.progress import Progress, silent
-from scoring.resampling import Resamples, available_threads, in_batches
+from scoring.resampling import Resamples, in_batches
 from scoring.settings import Settings, checked
 from scoring.statistic import Statistic, unshuffled
+from scoring.threads import available_threads
 from scoring.window import month_times, window_advice, window_gaps
 
 __all__ = ["SCORER_VERSION", "Scorer", "bootstrap_iauc", "is_usable", "warm_up"]

@@ -6,15 +6,13 @@ import numpy as np
 
 from baselines.features import independent_columns
 from baselines.model_file import SURVIVAL_MONTHS
+from baselines.regression import PRIOR_SD
 from baselines.survival.base import Component, Effect, Sample, SurvivalEstimator
 from baselines.survival.efron import fit_cox
 from baselines.survival.preparation import Preparation
 from baselines.terms import Factor
 from scoring.errors import InputError
 from scoring.progress import Progress
-
-PRIOR_SD = 2.5
-"""For a coefficient without a finite estimate: on yes against no, or on a step of two standard deviations."""
 
 
 class Cox(SurvivalEstimator):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -147,10 +148,10 @@ class EPCR(SurvivalEstimator):
         # The iAUC judges order alone, so the penalty that it picks can leave the risks far too alike.
         # The slope on the training rows is a ceiling, for when the folds' models kept next to nothing.
         slope = min(
-            np.mean([_slope(predictor, sets) for predictor in out_of_fold[:, mix, step]]),
+            fmean(_slope(predictor, sets) for predictor in out_of_fold[:, mix, step]),
             _slope(component.predictor(sample.values), sets),
         )
-        component = component.model_copy(update={"slope": max(float(slope), 0.0)})
+        component = component.model_copy(update={"slope": max(slope, 0.0)})
         return component.with_baseline(sample, self.survival_months)
 
     def _cross_validate(

@@ -1,6 +1,5 @@
 """Cross-validation: folds, and running them on every core."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -10,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from scoring.data import Flags, Ints
 from scoring.errors import InputError
+from scoring.threads import available_threads
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -36,7 +36,7 @@ def held_out(patient: Ints, event: Flags, folds: int, repeats: int, seed: int) -
 
 def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
     """Results in the order of the jobs. The cores go to the jobs, not to the linear algebra within each."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
+    pool = ThreadPoolExecutor(min(available_threads(), MAX_THREADS))
     with threadpool_limits(1, "blas"):
         try:
             yield from pool.map(work, jobs)

@@ -10,7 +10,6 @@ from reporting.blocks import Spec
 
 INK = "#1a1a1a"
 GREY = "#6b6b6b"
-RULE = "#d0d0d0"
 ACCENT = "#1f5f8b"
 BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, "#cc79a7", "#56b4e9", "#000000", "#999999")

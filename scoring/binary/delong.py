@@ -50,7 +50,7 @@ def delong(event: Flags, score: Floats, patient: Ints | None = None) -> DeLong:
 def _obuchowski(event: Flags, errors: Floats, patient: Ints) -> float | None:
     """The variance for clustered rows (Biometrics 1997; 53: 567). With a row a patient it is DeLong's."""
     with_case, with_control, patients = (
-        np.count_nonzero(np.bincount(one)) for one in (patient[event], patient[~event], patient)
+        int(np.count_nonzero(np.bincount(one))) for one in (patient[event], patient[~event], patient)
     )
     if min(with_case, with_control) < 2:
         return None

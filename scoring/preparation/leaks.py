@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from scoring.inputs.unpacking import unpack
 from scoring.preparation.column_checks import check_columns
 from scoring.preparation.evidence import order_tells
 from scoring.preparation.linking import count_mentions, find_links, loose_table
-from scoring.preparation.release import Release
 from scoring.settings import Columns
 
 DATA_FILE = re.compile(
@@ -49,15 +47,6 @@ def _finding(
 ) -> Finding:
     key = hashlib.sha256(repr((rule, set_name, source, name_key(column))).encode()).hexdigest()[:20]
     return Finding(key, refuse, f"{source}: {message}" if source else message, source, column)
-
-
-def check_release(release: Release) -> list[Finding]:
-    findings = check_ids(release.hidden)
-    for first, second in combinations(release.outcomes.items(), 2):
-        findings += check_overlap(*first, *second)
-    for name, data in release.downloads.items():
-        findings += check_download(data, name, release.hidden, release.columns)
-    return sorted(findings, key=lambda finding: not finding.refuse)
 
 
 def check_overlap(first_name: str, first: Outcomes, second_name: str, second: Outcomes) -> list[Finding]:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from baselines.features import Features, independent_columns, typed
+from baselines.features import Features, independent_columns
 from baselines.terms import Factor
 from scoring.errors import InputError
 
@@ -36,7 +36,6 @@ def test_types(cells, factor, kind, values):
     features = Features.learn(X, ["v"], {"V": Factor(**factor)})
     assert features["v"].type == kind
     np.testing.assert_array_equal(features.encode(X)[:, 0], values)
-    np.testing.assert_array_equal(features.encode(typed(X, features))[:, 0], values)
 
 
 FAILURES = {

@@ -1,4 +1,5 @@
 import io
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from scoring.errors import InputError
 from scoring.inputs.outcomes import read_outcomes
 from scoring.inputs.table import read_table, read_table_file
 from scoring.preparation.guessing import guess_columns
-from scoring.preparation.leaks import check_release
+from scoring.preparation.leaks import check_download, check_ids, check_overlap
 from scoring.preparation.release import EventTable, prepare, prepare_separate
 from scoring.preparation.splitting import Split
 from scoring.settings import Columns, Settings
@@ -17,6 +18,15 @@ from tests.scoring.preparation.simulated import as_table, trial
 
 CASES = Path(__file__).parents[2] / "cases"
 TRIAL = trial()
+
+
+def check_release(release):
+    findings = check_ids(release.hidden)
+    for first, second in combinations(release.outcomes.items(), 2):
+        findings += check_overlap(*first, *second)
+    for name, data in release.downloads.items():
+        findings += check_download(data, name, release.hidden, release.columns)
+    return findings
 
 
 def release_of(frame=TRIAL, split=None, **options):
