@@ -154,7 +154,9 @@ class Report:
                 f"Version {results['version']}{' of ' * bool(results['date'])}{results['date']}.",
                 results["correction"],
             ]
-        return " ".join(filter(None, [*parts, results["caution"], "" if self._view.public else ORGANISER]))
+        return " ".join(
+            filter(None, [*parts, results.get("caution"), "" if self._view.public else ORGANISER])
+        )
 
     def page(self, key: str) -> Page:
         if match := _COMPARISON.fullmatch(key):

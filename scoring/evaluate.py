@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from scoring.binary.summary import binary_summary, class_summary
 from scoring.compare import BayesFactor, intervals
 from scoring.data import Floats, Outcomes, Predictions
@@ -110,9 +112,19 @@ def _describe_set(scorer: Scorer) -> Result:
                 f"Some months have fewer than {ENOUGH} cases or controls, so the intervals are too narrow. "
                 + window_advice(outcomes.time, outcomes.event)
             )
+    if settings.bootstraps and _fewest_patients(outcomes) < ENOUGH:
+        kind = "have the outcome, or lack it" if outcomes.time is None else "have the event"
+        results["notices"].append(f"Fewer than {ENOUGH} patients {kind}, so the intervals are too narrow.")
     if settings.classes:
         results.update(classes=list(settings.classes), endpoint=list(settings.endpoint_classes))
     return results
+
+
+def _fewest_patients(outcomes: Outcomes) -> int:
+    """Of those with the event and, without follow-up, of those who lack it."""
+    who = np.arange(len(outcomes)) if outcomes.patient_numbers is None else outcomes.patient_numbers
+    sides = [outcomes.event] if outcomes.time is not None else [outcomes.event, ~outcomes.event]
+    return min(int(np.count_nonzero(np.bincount(who[side]))) for side in sides)
 
 
 def _add_descriptions(

@@ -40,9 +40,10 @@ def statistics(view: View, model: Result) -> Iterator[tuple[str, Shown, str]]:
         estimate(model["auc"], model["auc_ci"]),
         "How well it tells apart patients with and without the outcome, all cohorts together.",
     )
+    primary = "multiclass_" * view.is_multiclass + view.data["metric"]
     for key, (name, digits, meaning) in STATISTICS.items():
-        if key in model and (key != view.data["metric"] or view.data["within_cohorts"]):
-            yield name, number(model[key], digits), meaning
+        if key in model and (key != primary or view.data["within_cohorts"]):
+            yield name + ", endpoint" * (f"multiclass_{key}" in model), number(model[key], digits), meaning
     test = model["hosmer_lemeshow"] or {}
     yield (
         "Hosmer-Lemeshow χ²",

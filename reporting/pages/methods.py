@@ -62,11 +62,12 @@ def _scoring(view: View) -> Iterator[str]:
             "by Simpson's rule and divided by the length of the window."
         )
     else:
-        yield f"{opening} {'area under the ROC curve (AUC)' if data['metric'] == 'auc' else view.metric}."
+        name = "area under the ROC curve (AUC)" if data["metric"] == "auc" else view.metric
+        yield f"{opening} {name}{' over all classes' * view.is_multiclass}."
     if data["type"] == "categories":
         yield (
             f"The classes were {listed(data['classes'], 99)}; the endpoint was "
-            f"{' or '.join(data['endpoint'])}, scored on its predicted probability."
+            f"{' or '.join(data['endpoint'])}, whose predicted probability gave the AUC and calibration."
         )
     if data["within_cohorts"]:
         yield (

@@ -79,6 +79,11 @@ class View:
         return set_size(self.data["n"], self.data["patients"])
 
     @property
+    def is_multiclass(self) -> bool:
+        """Whether the primary score is over all classes, and not the endpoint's."""
+        return f"multiclass_{self.data['metric']}" in self.leader
+
+    @property
     def stratum_metric(self) -> str:
         return "iauc" if self.survival else "auc"
 

@@ -129,7 +129,7 @@ def command(
 
             given = (files.outcomes, files.predictions, files.settings)
             results = evaluate(*given, reference=reference, progress=progress).results
-    for notice in files.notices:
+    for notice in files.notices + results["notices"]:
         click.echo(notice, err=True)
     if report:
         click.echo(f"Wrote the report to {report / 'index.html'}", err=True)

@@ -115,6 +115,10 @@ def _read_models(files: Files, path: Path, score_column: str | None) -> list[Mod
         predictions = read_predictions(*given, other_ids=files.other_ids, score_column=score_column)
         models = [Model(path, score_column, predictions)]
     files.notices += [f"{path}: {notice}" for notice in models[0].predictions.notices]
+    if files.columns.time_unit != "days" and models[0].predictions.time_to_event is not None:
+        files.notices.append(
+            f"{path}: timeToEvent is read as days, although follow-up is in {files.columns.time_unit}."
+        )
     return models
 
 

@@ -51,6 +51,45 @@ def test_the_table_is_aligned_and_explained():
     assert note.startswith("reversed ranks patients worse than chance")
 
 
+NOTICES = {
+    "a cohort is left out": (
+        "outcome,cohort",
+        lambda i: f"{i % 2},{'AB'[i == 0]}",
+        "binary",
+        "B is left out",
+    ),
+    "two patients": ("outcome,patient", lambda i: f"{i % 2},{i < 30}", "binary", "Fewer than 10 patients"),
+    "few early deaths": ("time,event", lambda i: f"{i},1", "survival", "fewer than 10 cases or controls"),
+    "two units": (
+        "time,event",
+        lambda i: f"{i},1",
+        "survival",
+        "read as days, although follow-up is in months",
+    ),
+}
+
+
+@pytest.mark.parametrize(("header", "row", "kind", "notice"), NOTICES.values(), ids=NOTICES)
+def test_what_qualifies_the_score_is_said(tmp_path, header, row, kind, notice):
+    outcomes, model = tmp_path / "outcomes.csv", tmp_path / "model.csv"
+    outcomes.write_text(f"id,{header}\n" + "".join(f"p{i},{row(i)}\n" for i in range(60)))
+    model.write_text("id,score,timeToEvent\n" + "".join(f"p{i},{i % 7},{i}\n" for i in range(60)))
+    result = score(outcomes, model, "--type", kind, "--time-unit", "months", resamples=50)
+    assert result.exit_code == 0
+    assert notice in result.stderr
+
+
+def test_the_report_tells_the_endpoints_brier_score_from_that_of_all_classes(tmp_path):
+    train = CASES / "recalibration/train.csv"
+    (model,) = models(
+        train, train, "--type", "categories", "--metric", "brier", "--report", tmp_path
+    ).values()
+    assert model["score"] == pytest.approx(model["multiclass_brier"])
+    assert "by the Brier score over all classes." in (tmp_path / "index.html").read_text()
+    table = (tmp_path / "tables/model-1-statistics.csv").read_text()
+    assert f'"Brier score, endpoint",{str(model["brier"])[:6]}' in table
+
+
 def test_categories_and_other_metrics():
     train = CASES / "recalibration/train.csv"
     result = score(train, train, "--type", "categories", "--endpoint", "low,high", "--metric", "log_loss")
