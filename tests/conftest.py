@@ -40,6 +40,15 @@ def s3():
 
 
 @pytest.fixture
+def settings(settings):
+    """The URLs depend on settings and load only once, so they load before a test changes any."""
+    from django.urls import get_resolver
+
+    get_resolver().url_patterns  # noqa: B018
+    return settings
+
+
+@pytest.fixture
 def sent_tasks(monkeypatch):
     """The keys sent to the broker, which is left out."""
     sent = []

@@ -65,7 +65,7 @@ def models_at(migrations: Iterable[Migration], holder: str) -> dict[str, type[Mo
 
 
 def fields_of(model: type[Model]) -> dict[str, "Field[Any, Any]"]:
-    return {field.attname: field for field in model._meta.local_concrete_fields}  # type: ignore[attr-defined]
+    return {field.attname: field for field in model._meta.local_concrete_fields}
 
 
 def to_line(row: Sequence[Any]) -> bytes:

@@ -93,7 +93,7 @@ def _verify(
 
 
 def _own_tables() -> list[str]:
-    models = [*apps.get_models(include_auto_created=True), MigrationRecorder.Migration]
+    models: list[Any] = [*apps.get_models(include_auto_created=True), MigrationRecorder.Migration]
     ours = {model._meta.db_table for model in models} | {settings.CACHES["default"]["LOCATION"]}
     return [table for table in connection.introspection.table_names() if table in ours]
 

@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from submissions import leases
-from submissions.models import Work, Worker
+from submissions.models import Job, Submission, Work, Worker
 
 SILENCE = timedelta(seconds=15)
 GAUGES = {
@@ -46,7 +46,7 @@ def _measure(kind: type[Work]) -> dict[str, float]:
 
 class Queues:
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        measured = {kind.queue: _measure(kind) for kind in leases.KINDS}
+        measured = {kind.queue: _measure(kind) for kind in (Submission, Job)}
         for name, meaning in GAUGES.items():
             gauge = GaugeMetricFamily(f"riskboard_{name}", meaning, labels=["queue"])
             for queue, values in measured.items():

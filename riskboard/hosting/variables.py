@@ -73,7 +73,7 @@ def secret_key() -> str:
 def database(folder: Path) -> dict[str, Any]:
     example = "postgres://USER:PASSWORD@HOST:5432/NAME"
     address = url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), example)
-    found = env.db_url_config(address) if address else {"NAME": folder / "riskboard.sqlite3"}
+    found: dict[str, Any] = env.db_url_config(address) if address else {"NAME": folder / "riskboard.sqlite3"}
     if address.lower().startswith("postgres"):
         if not found["NAME"]:
             raise InputError(f"DATABASE_URL must end with the database's name, as in {example}.")
