@@ -7,7 +7,6 @@ from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db import transaction
 from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.utils import timezone
 
 from challenge import access, audit
 from challenge.errors import NotAllowedError
@@ -18,16 +17,16 @@ from riskboard.admin.entries import STATES
 from riskboard.admin.operations import Answers, Operation
 from riskboard.admin.scoped import ScopedAdmin
 from riskboard.admin.site import site
-from submissions import jobs, leases
-from submissions.models import Job, Submission, Worker
+from riskboard.hosting.metrics import live_workers
+from submissions import jobs
+from submissions.models import Job, Submission
 
 
 class QueueState:
     """Of some challenges' entries. The workers serve the whole site."""
 
     def __init__(self, challenges: QuerySet[Challenge]) -> None:
-        alive = Worker.objects.filter(seen_at__gte=timezone.now() - leases.LEASE)
-        self.workers = dict(alive.values_list("queue").annotate(Count("pk")))
+        self.workers = dict(live_workers().values_list("queue").annotate(Count("pk")))
         entries = Submission.objects.filter(validation__challenge__in=challenges)
         waiting = entries.filter(STATES["waiting"]).aggregate(depth=Count("pk"), oldest=Min("created_at"))
         self.depth, self.oldest = waiting["depth"], waiting["oldest"]

@@ -10,7 +10,8 @@ from scoring.data import Floats, Ints
 from scoring.midranks import midranks
 from scoring.progress import Progress, silent
 
-LEAST_CORRELATION = 0.999
+LEAST_CORRELATION = 0.9995
+"""Among 2,000 honest fits of one model to resamples of the same data, a few pairs reach 0.999."""
 CLOSER_BY = 10
 """A pair must be this many times closer to each other than either is to a public model, in 1 − ρ."""
 LEAST_LEVELS = 10
