@@ -10,7 +10,7 @@ import traceback
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, transaction
@@ -23,12 +23,14 @@ from scoring.errors import InputError
 from submissions import outbox
 from submissions.models import Job, Submission, Work
 
+LEASE = timedelta(seconds=10)
 # A job runs at low priority, and drawing a figure holds the interpreter's lock: its heartbeats can be late.
-LEASES: dict[type[Work], timedelta] = {Submission: timedelta(seconds=10), Job: timedelta(seconds=60)}
+JOB_LEASE = timedelta(seconds=60)
 WAIT_FOR_MESSAGE = timedelta(seconds=1)
 RETRY_AFTER = timedelta(seconds=5)
 MAX_ATTEMPTS = 5
 ALONE_AFTER_ATTEMPTS = 2
+KINDS: tuple[type[Work], ...] = (Submission, Job)
 OUTAGES = (OperationalError, InterfaceError, OSError)
 
 logger = logging.getLogger(__name__)
@@ -77,7 +79,7 @@ def perform(kind: type[W], key: uuid.UUID | str, action: Callable[[W], None]) ->
         if not waiting.filter(attempts=work.attempts, due_at=work.due_at).update(
             status=Work.Status.RUNNING,
             lease=lease,
-            due_at=timezone.now() + LEASES[kind],
+            due_at=_lease_end(work),
             attempts=F("attempts") + 1,
         ):
             return
@@ -93,6 +95,10 @@ def perform(kind: type[W], key: uuid.UUID | str, action: Callable[[W], None]) ->
             raise
         finally:
             del _held[lease]
+
+
+def _lease_end(work: Work) -> datetime:
+    return timezone.now() + (JOB_LEASE if isinstance(work, Job) else LEASE)
 
 
 def _attempt(work: W, action: Callable[[W], None]) -> None:
@@ -147,7 +153,7 @@ def mine(work: W) -> QuerySet[W]:
 def renew() -> None:
     """The heartbeat: keep this process's leases, and give up those that an outage interrupted."""
     for work in list(_held.values()):
-        mine(work).update(due_at=timezone.now() + LEASES[type(work)])
+        mine(work).update(due_at=_lease_end(work))
     _hand_back()
 
 
@@ -165,7 +171,7 @@ def _hand_back() -> None:
 
 def sweep() -> None:
     """Take back work whose lease has run out."""
-    for kind in LEASES:
+    for kind in KINDS:
         expired = rows(kind).filter(status=Work.Status.RUNNING, due_at__lte=timezone.now())
         for work in expired:
             unrenewed = expired.filter(pk=work.pk, lease=work.lease)

@@ -4,6 +4,7 @@ import gc
 import math
 import os
 import socket
+import sys
 import time
 import uuid
 from datetime import timedelta
@@ -79,6 +80,8 @@ def run(queue: str, threads: int) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
+    # A thread that holds a database lock waits this long after each query, if another is computing.
+    sys.setswitchinterval(0.0005)
     gc.freeze()  # Numba's and Django's objects are here to stay, and walking them all stalls every thread.
     # Before Celery connects, since none of this needs the broker.
     chores.repeat(chores.watchdog, every=5)
