@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.utils.html import format_html_join
 
 
 @cache
@@ -29,11 +30,20 @@ def instant(clock: datetime, zone: str) -> datetime:
 class ZoneSelect(forms.Select):
     """Its script chooses the browser's zone where none is chosen."""
 
+    template_name = "challenge/zone_select.html"
+
     class Media:
         js = [forms.Script("challenge/deadlines.js", defer=True)]
 
     def __init__(self, attrs: dict[str, Any] | None = None) -> None:
         super().__init__({"data-zone": True, **(attrs or {})}, zones())
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        """Django renders a template for each option, which is slow for hundreds of zones."""
+        context = forms.Widget.get_context(self, name, value, attrs)
+        options = ((zone, " selected" * (zone == (value or "")), label) for zone, label in zones())
+        context["widget"]["options"] = format_html_join("", '<option value="{}"{}>{}</option>', options)
+        return context
 
 
 class ClockInput(forms.DateTimeInput):

@@ -41,6 +41,7 @@ class Operation:
     """Whether an object's page offers it. Refusing it is the core rule's job."""
     is_grave: bool = False
     removes: bool = False
+    do_not_call_in_templates = True
 
     def __call__(self, method: Any) -> Any:
         """Decorate a panel's method `(request, obj, answers) -> Outcome`."""
