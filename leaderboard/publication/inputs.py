@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from pathlib import PurePath
 
 from challenge import storage
 from challenge.data_files import Download
@@ -49,10 +50,12 @@ def _validation_set(found: Contents, part: Part, counted: list[Counted]) -> Vali
     for each in counted:
         entry = each.entry
         write_up = found.write_ups.get(entry.team_id) or WriteUp()
+        # The exact report names its files and may be released, but a team's own file name is private.
+        file_name = f"entry-{entry.number}{PurePath(entry.file_name).suffix}"
         values = {
             "name": each.name,
             "kind": each.kind,
-            "file": File(name=entry.file_name, data=load(entry.file_hash)),
+            "file": File(name=file_name, data=load(entry.file_hash)),
             "score_column": entry.score_column or None,
             "simulated": entry.team.is_simulated,
             "write_up": write_up.text,
