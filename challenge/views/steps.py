@@ -39,7 +39,7 @@ def step_to_team(request: HttpRequest, challenge: Challenge) -> Step | None:
         access.require_team(request.user, challenge)
     except NotAllowedError as refusal:
         if access.organises(request.user, challenge):
-            return Step(str(refusal), "Manage the challenge", f"/organise/{challenge.slug}/")
+            return Step(str(refusal), "Manage the challenge", reverse("manage", args=[challenge.slug]))
         team = reverse("team", args=[challenge.slug])
         return step_to_data(request, challenge) or Step(str(refusal), "Go to your team", team)
     return None

@@ -14,6 +14,7 @@ from challenge.views.lookup import find_challenge, find_phase, logged_in
 from leaderboard import standings
 from riskboard.api.callers import BearerIfAny
 from riskboard.api.fields import Name, Text
+from riskboard.api.schema import A_FILE
 
 router = Router(tags=["Challenges"])
 
@@ -128,7 +129,7 @@ def join_challenge(request: HttpRequest, slug: Name, body: Joining) -> Any:
     return membership.register(logged_in(request), challenge, terms_version=body.terms_version)
 
 
-@router.get("/challenges/{slug}/files/{name}")
+@router.get("/challenges/{slug}/files/{name}", openapi_extra=A_FILE)
 def download_file(request: HttpRequest, slug: Name, name: Name) -> HttpResponseBase:
     challenge = find_challenge(request, slug)
     access.require_data_access(request.user, challenge)

@@ -14,6 +14,7 @@ from challenge import access
 from challenge.downloads import attachment
 from challenge.views.lookup import find_phase, logged_in
 from riskboard.api.fields import Name
+from riskboard.api.schema import A_FILE
 from scoring.metrics import METRICS
 from submissions import gate, intake
 from submissions.models import Submission
@@ -28,7 +29,7 @@ class Entry(Schema):
     id: UUID
     status: gate.Status
     score: float | None
-    ci: tuple[float, float] | None
+    ci: list[float] | None
     metric: str
     stood: bool | None
     message: str
@@ -111,7 +112,7 @@ def get_submission(request: HttpRequest, id: UUID) -> Any:
     return _described(entry, to_organiser=access.organises(request.user, entry.validation.challenge))
 
 
-@router.get("/submissions/{uuid:id}/file")
+@router.get("/submissions/{uuid:id}/file", openapi_extra=A_FILE)
 def download_submission(request: HttpRequest, id: UUID) -> HttpResponseBase:
     entry = get_object_or_404(gate.entries_for(request.user), pk=id)
     return attachment(entry.file_hash, entry.file_name)

@@ -91,7 +91,7 @@ def renew_invite_code(request: HttpRequest, slug: Name) -> Team:
 
 @router.get("/challenges/{slug}/write-up", response=Method)
 def get_write_up(request: HttpRequest, slug: Name) -> WriteUp:
-    team = get_team(request, slug)
+    team = write_ups.require_author(request.user, find_challenge(request, slug))
     return WriteUp.objects.filter(team=team).first() or WriteUp(team=team)
 
 
