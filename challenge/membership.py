@@ -57,6 +57,7 @@ def checked_name(name: str, kind: str = Team.Kind.TEAM) -> str:
 
 @transaction.atomic
 def create_team(user: User, challenge: Challenge, name: str) -> Team:
+    _locked_registration(user, challenge)  # First, so that an outsider does not learn which names are taken.
     name = checked_name(name)
     try:
         with transaction.atomic():

@@ -42,10 +42,11 @@ class DataForm(StepForm):
     def check(self, values: dict[str, Any]) -> None:
         if not values["tables"] and not self.plan.uploads(SetUpFile.Purpose.PATIENTS):
             self.add_error("tables", "Choose a file.")
+            return
         if len(values["tables"]) > 3:
             self.add_error("tables", "Choose at most three files: training, leaderboard and final.")
             return
-        for upload in values.get("tables", []):
+        for upload in values["tables"]:
             read_table(upload.data, upload.name)
 
     def save(self) -> bool:

@@ -198,6 +198,11 @@ def test_going_back_keeps_answers_until_they_no_longer_hold(wizard):
     assert wizard.send().visit("check").step == "split"
 
 
+def test_going_on_without_a_table_asks_for_one(wizard, client):
+    response = client.post("/organise/new/")
+    assert (response.status_code, "Choose a file." in response.text) == (422, True)
+
+
 def test_only_its_owner_reaches_a_set_up(wizard, client):
     wizard.start(trial=PLAIN | {"<b>name</b>": ["<script>"] * 870})
     assert not re.search("<b>|<script>", wizard.page.text)
