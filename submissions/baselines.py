@@ -30,7 +30,7 @@ NO_RISK = "This model ranks patients but gives no probability, so it cannot be a
 
 
 def model_of(baseline: Baseline, training: Table | None = None) -> ModelFile:
-    """Where the model file names no columns or classes, it takes the challenge's."""
+    """Where the model file names no columns, it takes the challenge's."""
     challenge = baseline.challenge
     shared = {
         role: name
@@ -38,8 +38,6 @@ def model_of(baseline: Baseline, training: Table | None = None) -> ModelFile:
         if role not in GROUP_ROLES or (training is not None and name in training)
     }
     values = read_toml(baseline.model_file.encode(), baseline.name)
-    if challenge.settings.classes and "classes" not in values:
-        shared |= {"classes": challenge.settings.classes, "endpoint": challenge.settings.endpoint}
     return checked(ModelFile, shared | values, source=baseline.name)
 
 

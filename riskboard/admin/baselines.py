@@ -61,7 +61,9 @@ def _model_file(answers: Answers) -> str:
     upload, text, features = answers["upload"], answers["text"], answers.get("features")
     if answers["method"] != FROM_FILE[0]:
         if upload or text:
-            raise InputError("You gave both a method and a model file. To use the file, choose it as the method.")
+            raise InputError(
+                "You gave both a method and a model file. To use the file, choose it as the method."
+            )
         return tomli_w.dumps({"method": answers["method"], **({"features": features} if features else {})})
     if bool(upload) == bool(text):
         raise InputError("Either upload the model file or paste it.")
@@ -140,7 +142,7 @@ class BaselineAdmin(ScopedAdmin):
 
     @Operation(
         "Withdraw",
-        "Its calculator goes, and its entries are excluded on the record. Published results stay as they are.",
+        "Its calculator goes, and its entries are excluded on the record. Published results stay.",
         is_grave=True,
         removes=True,
     )

@@ -57,7 +57,7 @@ def bundle() -> Bundle:
         "summary": "Three classes in five simulated cohorts, judged by cohort and by year.",
         "simulated": True,
         "phase": [
-            {"slug": LEADERBOARD, "title": "Leaderboard round", "validation": LEADERBOARD},
+            {"slug": LEADERBOARD, "title": "Open round", "validation": LEADERBOARD},
             {"slug": FINAL, "title": "Final phase", "kind": "final", "validation": FINAL},
         ],
         "baseline": [

@@ -81,7 +81,7 @@ def bundle() -> Bundle:
         "summary": "Real cohorts, open for entries. Their outcomes are public, so this is for practice.",
         "credit": CREDIT,
         "phase": [
-            {"slug": LEADERBOARD, "title": "Leaderboard round", "validation": LEADERBOARD},
+            {"slug": LEADERBOARD, "title": "Open round", "validation": LEADERBOARD},
             {"slug": FINAL, "title": "Final phase", "kind": "final", "validation": FINAL},
         ],
         "baseline": [
@@ -100,7 +100,7 @@ def load(organiser: User, progress: Progress) -> Challenge:
         return predict(bench, TEAMS[team].draft(maturity), target)
 
     board, final = (challenge.phases.get(slug=slug) for slug in (LEADERBOARD, FINAL))
-    for attempt, maturity in enumerate((0.4, 0.7, 1), 1):
+    for attempt, maturity in enumerate((0.25, 0.5, 1), 1):
         steps.enter(board, members, partial(entry, LEADERBOARD, maturity), progress, attempt)
     steps.enter(final, members, partial(entry, FINAL, 1), progress)
     return challenge

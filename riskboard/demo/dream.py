@@ -12,7 +12,7 @@ from challenge import phases
 from challenge.bundle.reading import Bundle
 from challenge.models import Challenge
 from leaderboard import standings
-from leaderboard.publication import afterwards
+from leaderboard.publication import afterwards, releases
 from leaderboard.publication.options import Options
 from riskboard.demo import steps
 from riskboard.demo.bundling import bundle_of, workbench
@@ -25,8 +25,8 @@ from scoring.progress import Progress
 # fmt: off
 POPULARITY = {
     "ALP": 0.9, "HB": 0.9, "LDH": 0.8, "ECOG_C": 0.8, "PSA": 0.8, "AST": 0.7, "ALB": 0.6, "LIVER": 0.6,
-    "ANALGESICS": 0.4, "LUNGS": 0.3, "NEU": 0.3, "BONE": 0.25, "WBC": 0.2, "RBC": 0.2, "BMI": 0.2, "CREAT": 0.2,
-    "AGEGRP2": 0.2, "LYMPH_NODES": 0.1, "ALT": 0.1, "PLT": 0.1,
+    "ANALGESICS": 0.4, "LUNGS": 0.3, "NEU": 0.3, "BONE": 0.25, "WBC": 0.2, "RBC": 0.2, "BMI": 0.2,
+    "CREAT": 0.2, "AGEGRP2": 0.2, "LYMPH_NODES": 0.1, "ALT": 0.1, "PLT": 0.1,
 }
 # fmt: on
 TEAMS = draw_teams(50, POPULARITY, ("cox", "cox", "cox", "least-squares", "trees", "neighbours"), seed=2)
@@ -133,4 +133,8 @@ def load(organiser: User, progress: Progress) -> Challenge:
     )
     note = "Adds the further validation on ENTHUSE M1, and the winner's late entry with probabilities."
     steps.request_version(challenge, 2, progress, note=note)
+    steps.finish_jobs(challenge, progress)
+    # Simulated patients have no outcomes to protect, so visitors may see the exact figures too.
+    if unreleased := challenge.publications.filter(version=2, exact_released_at=None).first():
+        releases.release_exact(unreleased, None)
     return challenge

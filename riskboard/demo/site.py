@@ -27,8 +27,8 @@ def require_own_site() -> None:
     """A challenge that someone adds to a demo site later does not make it a real one."""
     if Challenge.objects.exists() and not steps.marked(steps.BEGUN).exists():
         raise NotAllowedError(
-            f"The site in {settings.DATA_FOLDER} holds real challenges, and the demo would add accounts to it. "
-            "Choose another folder, as in: RISKBOARD_DATA=riskboard-demo riskboard demo "
+            f"The site in {settings.DATA_FOLDER} holds real challenges, and the demo would add accounts "
+            "to it. Choose another folder, as in: RISKBOARD_DATA=riskboard-demo riskboard demo "
             "(with DATABASE_URL unset)."
         )
 

@@ -37,14 +37,14 @@ class Method:
     seed: int
 
     def draft(self, maturity: float) -> "Method":
-        """An earlier attempt, with fewer variables. At maturity 1 it is the method itself."""
-        kept = self.variables[: max(1, round(maturity * len(self.variables)))]
+        """An earlier attempt, before it found its best variables. At maturity 1 it is the method itself."""
+        kept = self.variables[-max(1, round(maturity * len(self.variables))) :]
         return replace(self, variables=kept, pairs=self.pairs and maturity == 1)
 
     def write_up(self) -> str:
         return (
             f"**This team is simulated.** We used {LEARNERS[self.learner]} on {len(self.variables)} variables"
-            f"{', with products of pairs' * self.pairs}, fitted to {self.share:.0%} of the training patients. "
+            f"{', with products of pairs' * self.pairs}, fitted to {self.share:.0%} of the training data. "
             f"Gaps took the training median{', and skewed values their logarithm' * self.logs}."
         )
 

@@ -13,8 +13,8 @@ from scipy.special import ndtri
 
 from scoring.data import DAYS_PER_MONTH, Flags, Floats
 
-SEED = 2
-"""Chosen among the first few because the reference then scores close to the real one."""
+SEED = 11
+"""Chosen among the first few because the reference and ePCR then score close to the real ones."""
 AGES = ("18-64", "65-74", ">=75")
 FLAGS = ("LIVER", "BONE", "LUNGS", "LYMPH_NODES", "ANALGESICS")
 Lab = tuple[float, float, float, int]
@@ -133,21 +133,19 @@ def _trial(trial: Trial, rng: np.random.Generator) -> pd.DataFrame:
             "AGEGRP2": np.repeat(AGES, trial.ages)[rank["AGEGRP2"]],
             "ECOG_C": pd.array(np.where(rank["ECOG_C"] < unknown, np.nan, ecog), "Int64"),
             **{name: np.where(flag, "Yes", "No") for name, flag in flags.items()},
-            **{
-                name: _lab(name, ndtri((rank[name] + 0.5) / size), lab, rng)
-                for name, lab in (trial.labs | OTHER_LABS).items()
-            },
+            **{name: _lab(name, latent[name], lab, rng) for name, lab in (trial.labs | OTHER_LABS).items()},
         }
     )
 
 
-def _lab(name: str, score: Floats, lab: Lab, rng: np.random.Generator) -> Floats:
+def _lab(name: str, latent: Floats, lab: Lab, rng: np.random.Generator) -> Floats:
     """Log-normal on either side of the median, so that both quartiles are met."""
     median, lower, upper, gaps = lab
+    known = np.sort(rng.permutation(len(latent))[gaps:])
+    score = np.full(len(latent), np.nan)
+    score[known] = ndtri((latent[known].argsort().argsort() + 0.5) / len(known))
     spread = np.log(np.where(score < 0, median / lower, upper / median)) / ndtri(0.75)
-    values = np.round(median * np.exp(spread * score), DECIMALS.get(name, 0))
-    values[rng.permutation(len(values))[:gaps]] = np.nan
-    return values
+    return np.round(median * np.exp(spread * score), DECIMALS.get(name, 0))
 
 
 def _follow(trial: Trial, risk: Floats, rng: np.random.Generator) -> tuple[Floats, Flags]:

@@ -72,13 +72,22 @@ def calculator(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     if form.is_valid():
         try:
             context |= _result(fitted, fitted.risk(form.cleaned_data))
-            context["left_out"] = [f.label for f in fitted.factors if not form.cleaned_data[f.name]]
+            context["left_out"] = _left_out(fitted, form.cleaned_data)
         except FactorError as error:
             for factor, message in error.by_factor.items():
                 form.add_error(factor, message)
         except InputError as error:
             form.add_error(None, str(error))
     return render(request, "submissions/calculator.html", context, status=422 if form.errors else 200)
+
+
+def _left_out(fitted: "Fitted", values: dict[str, str]) -> list[str]:
+    fills = {name: factor.fill for name, factor in fitted.model.factors.items() if factor.fill is not None}
+    return [
+        f"{factor.label} (taken as {fills[factor.name]})" if factor.name in fills else factor.label
+        for factor in fitted.factors
+        if not values[factor.name]
+    ]
 
 
 def _result(fitted: "Fitted", risks: Sequence["Risk"]) -> dict[str, Any]:

@@ -114,7 +114,7 @@ def test_the_example_bundle_runs_on_a_core_table(db, sent_tasks, tmp_path):
     script = Path(__file__).parents[3] / "examples/dream-core-table/prepare.py"
     main, paths = runpy.run_path(str(script))["main"], [str(tmp_path / "core.csv"), str(tmp_path / "mcrpc")]
 
-    assert "The cohorts are ASCENT2" in CliRunner().invoke(main, [*paths, "--hide", "other"]).output
+    assert 'The cohorts are "ASCENT2"' in CliRunner().invoke(main, [*paths, "--hide", "other"]).output
     done = CliRunner().invoke(main, [*paths, "--hide", "ENTHUSE 33"])
     assert "leaderboard: 157 patients, final: 313 patients\nWithheld: ENTRT_PC." in done.output
     import_bundle(read_bundle(tmp_path / "mcrpc"), None)
