@@ -110,8 +110,8 @@ def _counted(part: Part) -> list[Counted]:
 
 
 def _scores_in(phase: Phase) -> dict[int, float]:
-    entries = standing_entries(phase)
-    return {entry.team_id: gate.shown(entry.score.value, phase) for entry in entries if entry.score}
+    scores = standing_entries(phase).values_list("team", "score__value")
+    return {team: gate.shown(value, phase) for team, value in scores}
 
 
 def _excluded(phases: list[Phase]) -> list[tuple[str, str]]:

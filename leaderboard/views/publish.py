@@ -81,16 +81,15 @@ def _state(challenge: Challenge) -> dict[str, Any]:
     state: dict[str, Any] = {
         "challenge": challenge,
         "job": _job(challenge),
-        "obstacles": obstacles.to_publication(challenge),
         "versions": versions,
         "preview": preview,
         "open_phases": [phase for phase in every_phase if phase.state == "open"],
         "has_no_final": all(phase.kind != Phase.Kind.FINAL for phase in every_phase),
     }
     if not any(phase.has_live_board or phase.kind == Phase.Kind.FINAL for phase in every_phase):
-        return state
+        return state | {"obstacles": obstacles.to_publication(challenge)}
     found = contents.read(challenge, last_published(challenge))
-    state["excluded"] = found.excluded
+    state |= {"obstacles": list(obstacles.among(found)), "excluded": found.excluded}
     if preview:
         previewed = contents.read(challenge, Options.model_validate(preview.options), preview=True)
         state["preview_is_old"] = bool(previewed.changes_since(preview.facts))

@@ -66,8 +66,8 @@ def test_rounds_share_a_ladder_and_an_ended_round_keeps_its_standings(cast):
     worse, better = send_all(cast, [0.3, 0.99], "round-2")
     site.work()
     assert seen(worse).stood is False
-    assert standing_entries(cast.open) == [first]
-    assert standing_entries(second_round) == [better]
+    assert list(standing_entries(cast.open)) == [first]
+    assert list(standing_entries(second_round)) == [better]
 
 
 def test_excluding_an_entry_does_not_lower_the_bar(cast):
@@ -77,7 +77,7 @@ def test_excluding_an_entry_does_not_lower_the_bar(cast):
     (middling,) = send_all(cast, [0.7])
     site.work()
     assert seen(middling).stood is False
-    assert standing_entries(cast.open) == [first]
+    assert list(standing_entries(cast.open)) == [first]
 
 
 def test_a_final_phase_is_sealed_and_its_last_file_counts(cast):
@@ -87,7 +87,7 @@ def test_a_final_phase_is_sealed_and_its_last_file_counts(cast):
         assert seen(entry) == gate.Feedback("scored", seen(entry).message)
         assert "sealed" in seen(entry).message
     assert standings.public_rows(cast.final) == []
-    assert standing_entries(cast.final) == entries[1:]
+    assert list(standing_entries(cast.final)) == entries[1:]
     Phase.objects.update(published_at=timezone.now())
     cast.final.submissions.update(published_score=F("score"))
     assert seen(entries[0]).score == round(seen(entries[0], to_organiser=True).score, 3)
