@@ -129,12 +129,11 @@ def check_correction(corrected: ValidationSet, actor: Visitor | None, *, acknowl
     challenge = corrected.challenge
     if challenge.is_draft:
         return
-    hidden = HiddenSet(corrected.name, corrected.outcomes(), corrected.settings, corrected.allow_few_events)
+    hidden = _hidden(corrected, list(corrected.phases.exclude(kind=Phase.Kind.LATE)))
     found = Review(answered=set(challenge.acknowledged))
     review_set(found, hidden)
-    if any(each.name == hidden.name for each in _sets(challenge, secret=True)):
-        review_ids(found, [hidden])
-        review_downloads(found, challenge.outcome_columns, [hidden], _downloads(challenge))
+    review_ids(found, [hidden])
+    review_downloads(found, challenge.outcome_columns, [hidden], _downloads(challenge))
     fresh = _pass(found, acknowledge)
     with transaction.atomic():
         _acknowledge(challenge, fresh, actor)

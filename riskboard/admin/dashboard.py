@@ -1,6 +1,6 @@
 """One challenge at a glance, for its organisers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from django.db.models import Count, Model, Q
 from django.http import HttpRequest, HttpResponse
@@ -27,7 +27,7 @@ from riskboard.admin.display import address, list_address
 from riskboard.admin.likeness import last_comparison
 from riskboard.admin.queue import QueueState, open_failures
 from riskboard.admin.site import site
-from submissions.models import Job, Likeness, Submission
+from submissions.models import Baseline, Job, Likeness, Submission
 
 SECTIONS: dict[str, dict[type[Model], str]] = {
     "What participants see": {
@@ -45,6 +45,7 @@ SECTIONS: dict[str, dict[type[Model], str]] = {
     "Scoring": {
         Phase: "Deadlines and quotas",
         ValidationSet: "Hidden outcomes, corrections and your own models",
+        Baseline: "Models to fit, and risk calculators",
         Job: "Workers, failures and long jobs",
         AuditEvent: "Who did what, and when",
     },
@@ -83,7 +84,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _attention(
-    challenge: Challenge, phases: list[Phase], queue: QueueState, waiting: int
+    challenge: Challenge, phases: Sequence[Phase], queue: QueueState, waiting: int
 ) -> Iterator[tuple[str, str, str]]:
     """What is the matter, what to do, and where."""
     if challenge.is_draft:

@@ -167,8 +167,8 @@ class SubmissionAdmin(ExportingAdmin):
 
     @Operation(
         "Compute all figures",
-        "The secondary statistics, and the exact comparison with the reference model. They tell of the hidden "
-        "outcomes, so the audit log records that you saw them.",
+        "The secondary statistics, and the exact comparison with the reference model. They tell of the "
+        "hidden outcomes, so the audit log records that you saw them.",
         when=lambda entry: entry.score_id,
     )
     def figures(self, request: HttpRequest, entry: Submission, answers: Answers) -> HttpResponse:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from challenge.models import Team
-from reporting.formatting import bayes_factor, estimate, number, p_phrase, p_value
+from reporting.formatting import bayes_factor, estimate, number, p_phrase
 from riskboard.admin.display import Facts, lines, noted
 from scoring.metrics import METRICS
 from submissions.files import predictions_of
@@ -17,6 +17,7 @@ BINARY = {
     "calibration_in_the_large": ("Calibration in the large", "Near 0 if the mean risk is right."),
     "calibration_slope": ("Calibration slope", "Near 1 if risks are neither too extreme nor too timid."),
 }
+EXPLAINED_IF_MISSING = {"c_index", "median_split", *BINARY}
 
 
 def exact_figures(entry: Submission) -> tuple[Facts, list[str]]:
@@ -40,7 +41,11 @@ def exact_figures(entry: Submission) -> tuple[Facts, list[str]]:
             estimate(model["score"], model["ci"], DIGITS),
             f"With its 95% interval. {metric.meaning}",
         ),
-        ("Randomisation test", p_value(model["permutation_p"]), "How often shuffled predictions do as well."),
+        (
+            "Randomisation test",
+            p_phrase(model["permutation_p"]),
+            "How often shuffled predictions do as well.",
+        ),
     ]
     if difference := model["difference"]:
         rows += [
@@ -57,7 +62,8 @@ def exact_figures(entry: Submission) -> tuple[Facts, list[str]]:
         ]
     rows += _survival(model) if validation.settings.type == "survival" else _binary(model, metric.name)
     facts = [(label, noted(value, meaning)) for label, value, meaning in rows]
-    return facts, [*evaluation.results["notices"], *model.get("undefined", {}).values()]
+    reasons = [text for key, text in model.get("undefined", {}).items() if key in EXPLAINED_IF_MISSING]
+    return facts, list(dict.fromkeys([*evaluation.results["notices"], *reasons]))
 
 
 def _survival(model: dict[str, Any]) -> list[tuple[str, Any, str]]:

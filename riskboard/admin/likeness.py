@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from challenge.models import Challenge
 from challenge.views.lookup import logged_in
 from reporting.formatting import number
-from riskboard.admin.display import link_to, noted, shown
+from riskboard.admin.display import Facts, link_to, noted, shown
 from riskboard.admin.operations import Answers, Operation
 from riskboard.admin.scoped import ScopedAdmin
 from riskboard.admin.site import site
@@ -26,9 +26,9 @@ def last_comparison(challenge: Challenge) -> Job | None:
 class LikenessAdmin(ScopedAdmin):
     title = "Near-identical predictions"
     intro = (
-        f"Entries of different teams with a rank correlation of at least {LEAST_CORRELATION}, unless likeness to "
-        "your reference or a baseline explains it. A flag is a reason to ask, not proof: two teams can fit the "
-        "same simple model."
+        f"Entries of different teams with a rank correlation of at least {LEAST_CORRELATION}, unless "
+        "likeness to your reference or a baseline explains it. A flag is a reason to ask, not proof: two "
+        "teams can fit the same simple model."
     )
     challenge_path = "later__validation__challenge"
     list_display = ["first_sent", "then_sent", "rho"]
@@ -59,6 +59,13 @@ class LikenessAdmin(ScopedAdmin):
     @admin.display(description="Spearman's ρ")
     def rho(self, pair: Likeness) -> str:
         return number(pair.correlation, 4)
+
+    def facts(self, request: HttpRequest, obj: Any) -> Facts:
+        return [
+            ("First sent", self.first_sent(obj)),
+            ("Then sent", self.then_sent(obj)),
+            ("Spearman's ρ", self.rho(obj)),
+        ]
 
     def create(self, request: HttpRequest, challenge: Challenge, answers: Answers) -> str:
         likeness.request(challenge, logged_in(request))

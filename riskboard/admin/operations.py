@@ -51,8 +51,8 @@ class Operation:
     def page(
         self, request: HttpRequest, act: Callable[[Answers], Outcome], context: dict[str, Any], then: str
     ) -> HttpResponse:
-        sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-        form, error = self.form(*sent, label_suffix=""), None
+        data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        form, error = self.form(data, files, label_suffix=""), None
         if form.is_valid():
             try:
                 outcome = act(form.cleaned_data)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from inspect import getmembers_static
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django import forms
 from django.contrib import admin
@@ -76,7 +76,7 @@ class Panel(ModelAdmin):
     """The list's heading, if not the model's plural."""
     intro = ""
     """What these things are, for someone who is new to the site."""
-    fields: Any = ()
+    fields: ClassVar[Any] = ()
     """Those that an object's page lets one edit. With none, it only shows `facts`."""
     numbers: tuple[str, ...] = ()
     """The columns to align on the right."""
@@ -84,7 +84,7 @@ class Panel(ModelAdmin):
     change_list_template = "organise/list.html"
     change_form_template = "organise/object.html"
     list_per_page = list_max_show_all = 50
-    list_select_related: Any = ()
+    list_select_related: ClassVar[Any] = ()
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     preserve_filters = view_on_site = False
@@ -187,7 +187,10 @@ class Panel(ModelAdmin):
         """Plain widgets: the admin's own need its scripts."""
         if isinstance(db_field, models.DateTimeField):
             options["form_class"] = DeadlineField
-        return db_field.formfield(label_suffix="", **options)
+        field = db_field.formfield(**options)
+        if field:
+            field.label_suffix = ""
+        return field
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         filters = self.get_list_filter(request) if request else ()

@@ -19,7 +19,7 @@ Status = Registration.Status
 
 @admin.register(Registration, site=site)
 class ParticipantAdmin(ExportingAdmin):
-    intro = "Only approved participants can download data and send entries. Each is told of your decision."
+    intro = "Only approved participants can download data and send entries."
     list_display = ["name", "email", "status", "in_team", "joined"]
     list_filter = ["status"]
     list_select_related = ["user", "team"]

@@ -1,4 +1,4 @@
-"""The base for all that belongs to a challenge: an organiser reaches only their own, and edits are audited."""
+"""The base for all that belongs to a challenge: organisers reach only their own; edits are audited."""
 
 from functools import partial
 from operator import attrgetter

@@ -10,8 +10,8 @@ from scoring.data import Floats, Ints
 from scoring.midranks import midranks
 from scoring.progress import Progress, silent
 
-LEAST_CORRELATION = 0.9995
-"""Among 2,000 honest fits of one model to resamples of the same data, a few pairs reach 0.999."""
+LEAST_CORRELATION = 0.9998
+"""Among 2,000 honest fits of one model to resamples of the same data, the closest pair passes 0.9995."""
 CLOSER_BY = 10
 """A pair must be this many times closer to each other than either is to a public model, in 1 − ρ."""
 LEAST_LEVELS = 10
@@ -41,9 +41,10 @@ def profile(score: Floats) -> Profiles:
 def near_identical(
     profiles: Profiles, teams: Ints, public: Sequence[Profiles], progress: Progress = silent
 ) -> list[Match]:
-    """Each team's closest match in another team, if it is close enough; closest first, each pair of teams once.
+    """Each team's closest match in another, if close enough; closest first, each pair of teams once.
 
-    `profiles` is entries × patients. Anybody can rebuild a `public` model, so likeness to one explains a match.
+    `profiles` is entries × patients. Likeness to a `public` model, which anybody can rebuild,
+    explains a match away.
     """
     nearest_public = np.max([profiles @ each for each in public] or [np.zeros(len(profiles))], axis=0)
     needed = np.maximum(LEAST_CORRELATION, 1 - (1 - nearest_public) / CLOSER_BY).astype(np.float32)

@@ -14,7 +14,7 @@ CASES = {
     "a shared improvement on the reference": ([REFERENCE + 0.2 * A] * 2, True),
     "similar models": ([A + 0.1 * B, A + 0.1 * C], False),
     "both copy the reference": ([REFERENCE, REFERENCE], False),
-    "both stay close to the reference": ([REFERENCE + 0.05 * A, REFERENCE + 0.05 * A + 0.025 * B], False),
+    "both stay close to the reference": ([REFERENCE + 0.025 * A, REFERENCE + 0.025 * A + 0.008 * B], False),
     "the same coarse score": ([np.sign(A)] * 2, False),
     "constant scores": ([np.ones(PATIENTS)] * 2, False),
 }
