@@ -2,6 +2,7 @@
 
 from riskboard.admin import (  # noqa: F401
     audit_log,
+    baselines,
     challenges,
     downloads,
     entries,

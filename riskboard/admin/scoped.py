@@ -7,12 +7,14 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, RestrictedError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from challenge import access, audit, storage
+from challenge.errors import ConflictError
 from challenge.models import Challenge
+from reporting.formatting import listed
 from riskboard.admin.display import list_address
 from riskboard.admin.operations import Answers, Operation, Outcome
 from riskboard.admin.panel import ModelForm, Panel
@@ -158,7 +160,11 @@ class DeletableAdmin(ScopedAdmin):
         "Delete", "Participants will no longer see it. This cannot be undone.", is_grave=True, removes=True
     )
     def delete(self, request: HttpRequest, obj: Any, answers: Answers) -> str:
-        with transaction.atomic():
-            self.record(request, obj, "Deleted")
-            obj.delete()
+        try:
+            with transaction.atomic():
+                self.record(request, obj, "Deleted")
+                obj.delete()
+        except RestrictedError as error:
+            users = listed(sorted(map(str, error.restricted_objects)))
+            raise ConflictError(f"It cannot be deleted while it is in use by {users}.") from error
         return f"Deleted “{obj}”."
