@@ -208,5 +208,6 @@ def _catch_up(instance: DataFile | ValidationSet, created: bool, raw: bool, **_:
     for baseline in waiting:
         # The lock keeps a queued job from starting before this change can be seen.
         with transaction.atomic():
-            if not Job.objects.select_for_update().filter(pk__in=[baseline.job_id], status=Job.Status.QUEUED):
+            queued = Job.objects.select_for_update().filter(status=Job.Status.QUEUED)
+            if not (baseline.job_id and queued.filter(pk=baseline.job_id)):
                 _start(baseline, None, replace=False)

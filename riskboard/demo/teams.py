@@ -60,7 +60,7 @@ def draw_teams(
     for name, skill in zip(names.tolist(), rng.permutation(np.linspace(0.05, 1, count)), strict=True):
         order = np.argsort(rng.random(len(chances)) / chances**2)
         kept = max(2, round(chances.sum() * (0.4 + 0.9 * np.sqrt(skill))))
-        learner = learners[rng.integers(len(learners))]
+        learner = learners[int(rng.integers(len(learners)))]
         teams[name] = Method(
             learner,
             tuple(variables[order[:kept]].tolist()),
