@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from challenge import storage
 from tests import hosted, simulated
 from tests.live import wait_for, write_bundle
 
@@ -114,7 +115,7 @@ def test_files_on_s3_are_private_and_an_outage_costs_no_quota(live_site, s3):
         s3.start()
         assert hosted.upload(api).status_code == 202
     keys = s3.keys()
-    assert len(keys) == 5
+    assert storage.name_of(storage.digest(simulated.predictions_file())) in keys
     assert not (live_site.folder / "data/files").exists()
     assert httpx.get(f"{s3.url}/{s3.bucket}/{keys[0]}", trust_env=False).status_code == 403
     again = f"""
