@@ -42,7 +42,6 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
-    "ninja",
     "django_htmx",
 ]
 MIDDLEWARE = [
@@ -121,6 +120,7 @@ ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(SITE_URL).scheme
 ACCOUNT_RATE_LIMITS = {"signup": "100/m/ip", "login": "200/m/ip"}
 MFA_ALLOW_UNVERIFIED_EMAIL = not HAS_MAIL_SERVER
 MFA_TOTP_ISSUER = "riskboard"
+MFA_TOTP_TOLERANCE = 1  # A code that changes while it is typed still works.
 if _issuer := variables.url("RISKBOARD_OIDC_URL", ("http", "https"), "https://login.example.org"):
     # Browsers hold a form's redirects to this policy too, and a provider may pass on to any other host.
     _issuer_origin = "{}://{}".format(*urlsplit(_issuer))

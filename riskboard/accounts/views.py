@@ -41,9 +41,9 @@ def tokens(request: HttpRequest) -> HttpResponse:
             form.add_error(None, str(error))
     context = {
         "form": form,
-        "new_token": new_token,
+        "exports": new_token
+        and f"export RISKBOARD_URL={settings.SITE_URL}\nexport RISKBOARD_TOKEN={new_token}",
         "tokens": user.tokens.all(),
-        "site_url": settings.SITE_URL,
     }
     return render(request, "accounts/tokens.html", context)
 

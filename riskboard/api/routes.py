@@ -5,12 +5,12 @@ from importlib.metadata import version
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
-from ninja import Swagger
 from ninja.errors import AuthenticationError, Throttled, ValidationError
 
 from challenge.views.lookup import status_of
 from riskboard.api import challenges, entries, results, teams
 from riskboard.api.callers import Bearer
+from riskboard.api.reference import Reference
 from riskboard.api.schema import Api
 from scoring.errors import AmbiguousColumnError, InputError
 
@@ -22,7 +22,7 @@ api = Api(
     "A refusal has a sentence in `detail`; for a bad file, `problems` lists each fault.",
     urls_namespace="api",
     auth=Bearer(),
-    docs=Swagger(settings={"validatorUrl": None}),
+    docs=Reference(),
 )
 for module in (challenges, results, teams, entries):
     api.add_router("", module.router)
