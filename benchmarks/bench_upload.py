@@ -1,11 +1,14 @@
 """From upload to visible score on the embedded default, with 10,000 resamples."""
 
+import re
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from playwright.sync_api import sync_playwright
 
 from benchmarks.timing import duration, print_table, verdict
 from tests import simulated
@@ -33,6 +36,30 @@ def through_command(site: LiveSite) -> Iterator[Send]:
     yield lambda file: site.run("submit", file, "--challenge", "trial", "--phase", "open", **account)
 
 
+def through_page(site: LiveSite) -> Iterator[Send]:
+    """From opening the form to seeing the result, in Chromium."""
+    site.run("user", "add", "page", "--join", "trial/Page", "--password-stdin", stdin=PASSWORD)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(base_url=site.url)
+        page.goto("/accounts/login/")
+        page.locator("[name=login]").fill("page")
+        page.locator("[name=password]").fill(PASSWORD)
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Log out").wait_for()
+
+        def send(file: Path) -> None:
+            page.goto("/challenges/trial/submit/open/")
+            page.get_by_label("File of predictions").set_input_files(file)
+            page.get_by_role("button", name="Submit").click()
+            # Playwright's own waiting backs off to half a second.
+            result = page.locator("#result").get_by_text(re.compile("This entry (became|did not replace)"))
+            wait_for(result.count, every=0.02)
+
+        yield send
+        browser.close()
+
+
 def timings(send: Send, folder: Path, patients: int, uploads: int) -> list[float]:
     taken = []
     for seed in range(uploads):
@@ -54,7 +81,10 @@ def rows() -> Iterator[list[object]]:
                 write_bundle(site.folder / "bundle", 100, {"open": patients, "final": 313}),
             )
             site.serve()
-            for name, door, uploads in (("API", through_api, 40), ("riskboard submit", through_command, 10)):
+            doors = [("API", through_api, 40), ("riskboard submit", through_command, 10)]
+            if shutil.which("chromium"):
+                doors.append(("Page, with loading its form", through_page, 20))
+            for name, door, uploads in doors:
                 for send in door(site):
                     median, high = np.percentile(timings(send, site.folder, patients, uploads), [50, 95])
                     yield [
