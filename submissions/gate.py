@@ -34,7 +34,8 @@ def entries_for(user: access.Visitor) -> QuerySet[Submission]:
     """A person's own teams' entries, and those of the challenges that they organise."""
     if not isinstance(user, User):
         return Submission.objects.none()
-    own = user.registrations.filter(status=Registration.Status.APPROVED).values("team")
+    joined = user.registrations.filter(status=Registration.Status.APPROVED, challenge__is_draft=False)
+    own = joined.values("team")
     allowed = Q(team__in=own) | Q(validation__challenge__in=access.organised_by(user))
     related = Submission.objects.select_related(
         "phase", "score", "published_score", "team", "validation__challenge"
