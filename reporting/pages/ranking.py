@@ -58,7 +58,7 @@ def ranking_sections(view: View) -> list[Section]:
             [
                 Paragraph(_summary(view)),
                 *_notices(view),
-                _table(view, "ranking", "Final ranking", models),
+                _table(view, "ranking", "Ranking in this cohort" if view.prefix else "Final ranking", models),
                 figure,
             ],
         ),
@@ -191,9 +191,9 @@ def _firmness(view: View) -> Iterator[Block]:
         for model in view.ranked
         if model["leaderboard_score"] is not None
     ]
-    if points:
+    if points and not view.prefix:
         yield Figure(
-            f"{view.prefix}leaderboard-against-final",
+            "leaderboard-against-final",
             "Leaderboard score against final score",
             "Each point is a model, and on the dashed line the two scores are equal. A model that fell "
             "further than the others may have been tuned to the leaderboard's patients.",
