@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,11 @@ from tests import simulated
 from tests.live import LiveSite, wait_for, write_bundle
 
 PASSWORD = "a long benchmark password"
-Send = Callable[[Path], None]
+Choose = Callable[[Path], Callable[[], object]]
+"""Gets ready to send a file. What it returns is timed: sending it, and waiting for its result."""
 
 
-def through_api(site: LiveSite) -> Iterator[Send]:
+def through_api(site: LiveSite) -> Iterator[Choose]:
     with site.client(site.add_member("api", "API")) as api:
 
         def send(file: Path) -> None:
@@ -28,16 +30,16 @@ def through_api(site: LiveSite) -> Iterator[Send]:
             place = f"/api/v1/submissions/{sent.raise_for_status().json()['id']}"
             wait_for(lambda: api.get(place).json()["status"] == "scored", every=0.02)
 
-        yield send
+        yield lambda file: partial(send, file)
 
 
-def through_command(site: LiveSite) -> Iterator[Send]:
+def through_command(site: LiveSite) -> Iterator[Choose]:
     account = {"RISKBOARD_URL": site.url, "RISKBOARD_TOKEN": site.add_member("command", "Command")}
-    yield lambda file: site.run("submit", file, "--challenge", "trial", "--phase", "open", **account)
+    yield lambda file: partial(site.run, "submit", file, "--challenge", "trial", "--phase", "open", **account)
 
 
-def through_page(site: LiveSite) -> Iterator[Send]:
-    """From opening the form to seeing the result, in Chromium."""
+def through_page(site: LiveSite) -> Iterator[Choose]:
+    """From pressing Submit to seeing the result, in Chromium."""
     site.run("user", "add", "page", "--join", "trial/Page", "--password-stdin", stdin=PASSWORD)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -48,26 +50,30 @@ def through_page(site: LiveSite) -> Iterator[Send]:
         page.keyboard.press("Enter")
         page.get_by_role("button", name="Log out").wait_for()
 
-        def send(file: Path) -> None:
+        def choose(file: Path) -> Callable[[], None]:
             page.goto("/challenges/trial/submit/open/")
             page.get_by_label("File of predictions").set_input_files(file)
+            return send
+
+        def send() -> None:
             page.get_by_role("button", name="Submit").click()
             # Playwright's own waiting backs off to half a second.
             result = page.locator("#result").get_by_text(re.compile("This entry (became|did not replace)"))
             wait_for(result.count, every=0.02)
 
-        yield send
+        yield choose
         browser.close()
 
 
-def timings(send: Send, folder: Path, patients: int, uploads: int) -> list[float]:
+def timings(choose: Choose, folder: Path, patients: int, uploads: int) -> list[float]:
     taken = []
     for seed in range(uploads):
         file = folder / f"entry-{seed}.csv"
         file.write_bytes(simulated.predictions_file("open", 0.2 + 0.79 * seed / uploads, seed, patients))
+        send = choose(file)
         time.sleep(np.random.default_rng(seed).uniform(0, 0.2))  # Out of step with the worker's polling.
         start = time.perf_counter()
-        send(file)
+        send()
         taken.append(time.perf_counter() - start)
     return taken
 
@@ -83,10 +89,10 @@ def rows() -> Iterator[list[object]]:
             site.serve()
             doors = [("API", through_api, 40), ("riskboard submit", through_command, 10)]
             if shutil.which("chromium"):
-                doors.append(("Page, with loading its form", through_page, 20))
+                doors.append(("Page", through_page, 20))
             for name, door, uploads in doors:
-                for send in door(site):
-                    median, high = np.percentile(timings(send, site.folder, patients, uploads), [50, 95])
+                for choose in door(site):
+                    median, high = np.percentile(timings(choose, site.folder, patients, uploads), [50, 95])
                     yield [
                         name,
                         f"{patients:,}",

@@ -6,7 +6,7 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 from celery import current_app
-from kombu import Connection
+from kombu.connection import Connection
 
 REST_SECONDS = 2
 
