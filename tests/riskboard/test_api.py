@@ -154,3 +154,9 @@ def test_a_burst_passes_and_a_flood_does_not(cast, settings, monkeypatch):
     assert caller(cast.rival).get(f"{TRIAL}/team").status_code == 200
     monkeypatch.setattr(callers, "monotonic", lambda: 0.5)
     assert api.get(f"{TRIAL}/team").status_code == 200
+
+
+def test_new_terms_do_not_keep_a_team_from_its_write_up(cast):
+    cast.challenge.terms.create(version=1, text="New terms.")
+    assert caller(cast.owner).get(f"{TRIAL}/write-up").status_code == 200
+    assert caller(cast.outsider).get(f"{TRIAL}/write-up").status_code == 403
