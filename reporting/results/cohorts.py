@@ -51,6 +51,7 @@ def cohort_results(given: CohortData | None, sets: Sequence[Scored]) -> Result |
         }
 
     import pandas as pd
+
     from scoring.cohorts.baseline_table import baseline_table
 
     spelling: dict[str, str] = {}
