@@ -6,56 +6,106 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('challenge', '0001_initial'),
+        ("challenge", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='challenge',
-            name='acknowledged',
-            field=models.JSONField(default=list, editable=False, help_text="The opening check's questions that have been answered."),
+            model_name="challenge",
+            name="acknowledged",
+            field=models.JSONField(
+                default=list,
+                editable=False,
+                help_text="The opening check's questions that have been answered.",
+            ),
         ),
         migrations.AddField(
-            model_name='datafile',
-            name='day_column',
-            field=models.CharField(blank=True, editable=False, help_text='If event-level.', max_length=200),
+            model_name="datafile",
+            name="day_column",
+            field=models.CharField(blank=True, editable=False, help_text="If event-level.", max_length=200),
         ),
         migrations.AddField(
-            model_name='datafile',
-            name='id_column',
-            field=models.CharField(blank=True, editable=False, help_text='If event-level.', max_length=200),
+            model_name="datafile",
+            name="id_column",
+            field=models.CharField(blank=True, editable=False, help_text="If event-level.", max_length=200),
         ),
         migrations.AlterField(
-            model_name='datafile',
-            name='role',
-            field=models.CharField(choices=[('training', 'Training data'), ('features', 'Patients to predict'), ('events', 'Event-level table'), ('template', 'Template for predictions'), ('other', 'Other')], default='other', max_length=10),
+            model_name="datafile",
+            name="role",
+            field=models.CharField(
+                choices=[
+                    ("training", "Training data"),
+                    ("features", "Patients to predict"),
+                    ("events", "Event-level table"),
+                    ("template", "Template for predictions"),
+                    ("other", "Other"),
+                ],
+                default="other",
+                max_length=10,
+            ),
         ),
         migrations.CreateModel(
-            name='SetUp',
+            name="SetUp",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('answers', models.JSONField(default=dict, help_text='For each step, what its form was sent.')),
-                ('changed_at', models.DateTimeField(auto_now=True)),
-                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='set_ups', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "answers",
+                    models.JSONField(default=dict, help_text="For each step, what its form was sent."),
+                ),
+                ("changed_at", models.DateTimeField(auto_now=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="set_ups",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-changed_at'],
+                "ordering": ["-changed_at"],
             },
         ),
         migrations.CreateModel(
-            name='SetUpFile',
+            name="SetUpFile",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('purpose', models.CharField(choices=[('patients', 'Patients'), ('events', 'Events'), ('attachment', 'Attachment')], max_length=10)),
-                ('name', models.CharField(max_length=200)),
-                ('data', models.BinaryField()),
-                ('set_up', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='challenge.setup')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "purpose",
+                    models.CharField(
+                        choices=[
+                            ("patients", "Patients"),
+                            ("events", "Events"),
+                            ("attachment", "Attachment"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("data", models.BinaryField()),
+                (
+                    "set_up",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="uploads",
+                        to="challenge.setup",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
     ]

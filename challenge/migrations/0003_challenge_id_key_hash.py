@@ -4,15 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('challenge', '0002_challenge_acknowledged_datafile_day_column_and_more'),
+        ("challenge", "0002_challenge_acknowledged_datafile_day_column_and_more"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='challenge',
-            name='id_key_hash',
-            field=models.CharField(blank=True, editable=False, help_text='Of the table from neutral ids to the originals.', max_length=64),
+            model_name="challenge",
+            name="id_key_hash",
+            field=models.CharField(
+                blank=True,
+                editable=False,
+                help_text="Of the table from neutral ids to the originals.",
+                max_length=64,
+            ),
         ),
     ]

@@ -5,20 +5,21 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('challenge', '0003_challenge_id_key_hash'),
+        ("challenge", "0003_challenge_id_key_hash"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AlterModelOptions(
-            name='datafile',
-            options={'ordering': ['pk'], 'verbose_name': 'download'},
+            name="datafile",
+            options={"ordering": ["pk"], "verbose_name": "download"},
         ),
         migrations.AddField(
-            model_name='challenge',
-            name='former_organisers',
-            field=models.ManyToManyField(editable=False, related_name='formerly_organised', to=settings.AUTH_USER_MODEL),
+            model_name="challenge",
+            name="former_organisers",
+            field=models.ManyToManyField(
+                editable=False, related_name="formerly_organised", to=settings.AUTH_USER_MODEL
+            ),
         ),
     ]

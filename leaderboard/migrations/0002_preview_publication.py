@@ -6,53 +6,97 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('challenge', '0002_challenge_acknowledged_datafile_day_column_and_more'),
-        ('leaderboard', '0001_initial'),
+        ("challenge", "0002_challenge_acknowledged_datafile_day_column_and_more"),
+        ("leaderboard", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Preview',
+            name="Preview",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('options', models.JSONField(default=dict)),
-                ('facts', models.JSONField(default=dict, help_text='A digest of each kind of input, to tell what changed.')),
-                ('results_hash', models.CharField(help_text='The exact results.', max_length=64)),
-                ('public_hash', models.CharField(help_text='The same in their public form.', max_length=64)),
-                ('made_at', models.DateTimeField(auto_now=True)),
-                ('challenge', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='preview', to='challenge.challenge')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("options", models.JSONField(default=dict)),
+                (
+                    "facts",
+                    models.JSONField(
+                        default=dict, help_text="A digest of each kind of input, to tell what changed."
+                    ),
+                ),
+                ("results_hash", models.CharField(help_text="The exact results.", max_length=64)),
+                ("public_hash", models.CharField(help_text="The same in their public form.", max_length=64)),
+                ("made_at", models.DateTimeField(auto_now=True)),
+                (
+                    "challenge",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="preview",
+                        to="challenge.challenge",
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Publication',
+            name="Publication",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('options', models.JSONField(default=dict)),
-                ('facts', models.JSONField(default=dict, help_text='A digest of each kind of input, to tell what changed.')),
-                ('results_hash', models.CharField(help_text='The exact results.', max_length=64)),
-                ('public_hash', models.CharField(help_text='The same in their public form.', max_length=64)),
-                ('version', models.PositiveIntegerField()),
-                ('published_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('note', models.TextField(blank=True, help_text='What differs from the version before.')),
-                ('archive_hash', models.CharField(max_length=64)),
-                ('public_document_hash', models.CharField(max_length=64)),
-                ('exact_document_hash', models.CharField(max_length=64)),
-                ('figures_hash', models.CharField(help_text="The main pages' public figures, zipped.", max_length=64)),
-                ('predictions_hash', models.CharField(help_text="Every team's, with or without consent.", max_length=64)),
-                ('outcomes_hash', models.CharField(help_text='To go with the exact report, zipped.', max_length=64)),
-                ('exact_released_at', models.DateTimeField(blank=True, null=True)),
-                ('predictions_released_at', models.DateTimeField(blank=True, null=True)),
-                ('challenge', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='publications', to='challenge.challenge')),
-                ('phases', models.ManyToManyField(related_name='publications', to='challenge.phase')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("options", models.JSONField(default=dict)),
+                (
+                    "facts",
+                    models.JSONField(
+                        default=dict, help_text="A digest of each kind of input, to tell what changed."
+                    ),
+                ),
+                ("results_hash", models.CharField(help_text="The exact results.", max_length=64)),
+                ("public_hash", models.CharField(help_text="The same in their public form.", max_length=64)),
+                ("version", models.PositiveIntegerField()),
+                ("published_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("note", models.TextField(blank=True, help_text="What differs from the version before.")),
+                ("archive_hash", models.CharField(max_length=64)),
+                ("public_document_hash", models.CharField(max_length=64)),
+                ("exact_document_hash", models.CharField(max_length=64)),
+                (
+                    "figures_hash",
+                    models.CharField(help_text="The main pages' public figures, zipped.", max_length=64),
+                ),
+                (
+                    "predictions_hash",
+                    models.CharField(help_text="Every team's, with or without consent.", max_length=64),
+                ),
+                (
+                    "outcomes_hash",
+                    models.CharField(help_text="To go with the exact report, zipped.", max_length=64),
+                ),
+                ("exact_released_at", models.DateTimeField(blank=True, null=True)),
+                ("predictions_released_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "challenge",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="publications",
+                        to="challenge.challenge",
+                    ),
+                ),
+                ("phases", models.ManyToManyField(related_name="publications", to="challenge.phase")),
             ],
             options={
-                'ordering': ['-version'],
-                'constraints': [models.UniqueConstraint(fields=('challenge', 'version'), name='published_once')],
+                "ordering": ["-version"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("challenge", "version"), name="published_once")
+                ],
             },
         ),
     ]

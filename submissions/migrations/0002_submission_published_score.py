@@ -5,15 +5,20 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('submissions', '0001_initial'),
+        ("submissions", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='submission',
-            name='published_score',
-            field=models.ForeignKey(help_text='As of the last published version.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='submissions.score'),
+            model_name="submission",
+            name="published_score",
+            field=models.ForeignKey(
+                help_text="As of the last published version.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="submissions.score",
+            ),
         ),
     ]
