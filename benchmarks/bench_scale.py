@@ -81,16 +81,17 @@ def add_entries(phase: Any, teams: list[Any], users: list[Any], number: int) -> 
 
 def addresses(challenge: Any, entry: Any) -> dict[str, str | None]:
     """Each route's address, or None if it needs something that this site lacks."""
-    from django.contrib import admin
     from django.contrib.admindocs.views import extract_views_from_urlpatterns, simplify_regex
     from django.urls import get_resolver
+
+    from riskboard.admin.site import site
 
     known = {"slug": challenge.slug, "phase": "open", "id": entry.pk, "pk": entry.pk}
     firsts = {
         f"/admin/{model._meta.app_label}/{model._meta.model_name}/": model._default_manager.order_by(
             "pk"
         ).last()
-        for model in admin.site._registry
+        for model in site._registry
     }
     found: dict[str, str | None] = {}
     for _, pattern, *_ in extract_views_from_urlpatterns(get_resolver().url_patterns):
