@@ -11,7 +11,7 @@ from riskboard.demo import steps
 from riskboard.demo.bundling import bundle_of, workbench
 from riskboard.demo.names import BREAST_CANCER, SAMPLE
 from riskboard.demo.tables import shipped
-from riskboard.demo.teams import Method, Workbench, draw_teams
+from riskboard.demo.teams import Method, Workbench, draw_names
 from scoring.inputs.outcomes import id_order, outcomes_from
 from scoring.inputs.table import read_table
 from scoring.preparation.release import Release, prepare_separate
@@ -19,18 +19,24 @@ from scoring.preparation.splitting import FINAL, LEADERBOARD, TRAINING, Split, a
 from scoring.progress import Progress
 from scoring.settings import Columns, Settings
 
-POPULARITY = {
-    "nodes": 0.9,
-    "pgr": 0.7,
-    "size": 0.7,
-    "grade": 0.7,
-    "age": 0.7,
-    "hormon": 0.6,
-    "er": 0.5,
-    "meno": 0.5,
-}
-TEAMS = draw_teams(12, POPULARITY, ("cox", "cox", "least-squares", "trees", "neighbours"), seed=1)
-SAMPLE_METHOD = Method("cox", tuple(POPULARITY), logs=True, pairs=False, share=1, seed=0)
+VARIABLES = ("nodes", "pgr", "size", "grade", "age", "hormon", "er", "meno")
+METHODS = (
+    Method("cox", VARIABLES, "splines"),
+    Method("cox", ("grade", "size")),
+    Method("trees", VARIABLES, "logs"),
+    Method("cox", ("nodes", "pgr", "age", "hormon"), "splines"),
+    Method("neighbours", VARIABLES, share=0.25),
+    Method("cox", ("nodes", "pgr", "grade"), "logs"),
+    Method("least-squares", ("er", "age", "meno")),
+    Method("cox", VARIABLES, "logs", pairs=True),
+    Method("cox", ("nodes", "size")),
+    Method("least-squares", VARIABLES, "splines"),
+    Method("trees", ("size", "grade", "hormon", "er"), share=0.5),
+    Method("least-squares", ("nodes", "size", "grade", "age"), share=0.5),
+)
+"""From careful models to ones that overlook the lymph nodes."""
+TEAMS = dict(zip(draw_names(len(METHODS), np.random.default_rng(1)), METHODS, strict=True))
+SAMPLE_METHOD = Method("cox", VARIABLES, "logs")
 CREDIT = (
     "The Rotterdam tumour bank and the German Breast Cancer Study Group, from the R package survival 3.5-3 "
     "(Terry Therneau and others), under the GNU Lesser General Public License, version 2 or later."
