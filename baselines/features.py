@@ -122,7 +122,7 @@ class Features(Saved):
     ) -> Floats:
         """Rows × features. A column that `X` lacks is all gaps, unless it is required."""
         required, positive = respelt(required, self.names), respelt(positive, self.names)
-        values = np.empty((len(X), len(self)))
+        values = np.empty((len(X), len(self)), order="F")
         problems = Problems(X.attrs.get("source", ""))
         for index, feature in enumerate(self):
             with problems.collect():
@@ -200,9 +200,14 @@ def span_text(span: tuple[float, float], unit: str | None) -> str:
 
 def independent_columns(matrix: Floats) -> Flags:
     """False for each column that is constant, or follows from a constant and the columns to its left."""
-    centred = matrix - matrix.mean(axis=0)
-    sizes = np.linalg.norm(centred, axis=0)
-    keep = sizes > 1e-10 * np.linalg.norm(matrix, axis=0)
+    means = matrix.mean(axis=0)
+    centred = matrix - means
+    products = centred.T @ centred
+    sizes = np.sqrt(products.diagonal())
+    keep = sizes > 1e-10 * np.sqrt(products.diagonal() + len(matrix) * means**2)
+    # Products round too coarsely to tell which column is collinear, but can show at once that none is.
+    if keep.all() and (np.linalg.eigvalsh(products / sizes / sizes[:, None]) > COLLINEAR).all():
+        return keep
     # R has the columns' geometry in far fewer rows.
     reduced = np.asarray(np.linalg.qr(centred / np.where(keep, sizes, np.inf), mode="r"))
     for index in np.flatnonzero(keep):
@@ -215,7 +220,7 @@ def independent_columns(matrix: Floats) -> Flags:
 
 
 def _is_numeric(series: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(series)
+    return pd.api.types.is_numeric_dtype(series.dtype)
 
 
 def _numbers(series: pd.Series) -> Floats:
@@ -237,8 +242,12 @@ def _yes_no(series: pd.Series) -> Floats:
         }
         values = np.array([-faulty[cell] for cell in column.cells], float)
     advice = 'If it can take other values, give its factor the type "number" or "category".'
-    _refuse(series, (values != 0) & (values != 1) & ~np.isnan(values), "is not yes/no or 1/0", advice)
+    _refuse(series, _is_not_binary(values), "is not yes/no or 1/0", advice)
     return values
+
+
+def _is_not_binary(values: Floats) -> Flags:
+    return np.logical_and(values != 0, values != 1) & ~np.isnan(values)
 
 
 def _infer(series: pd.Series) -> FeatureType:
@@ -246,8 +255,7 @@ def _infer(series: pd.Series) -> FeatureType:
         return "category"
     if _is_numeric(series):
         values = _numbers(series)
-        known = values[~np.isnan(values)]
-        return "yes-no" if len(known) and np.isin(known, (0, 1)).all() else "number"
+        return "number" if _is_not_binary(values).any() or np.isnan(values).all() else "yes-no"
     column = Column.of(series)
     if is_missing(column).all():
         return "number"

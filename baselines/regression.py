@@ -34,7 +34,7 @@ def regress(columns: Floats, names: Sequence[str], y: Ints, notify: Notify, clas
     kept = np.flatnonzero(independent_columns(columns.T)) if len(columns) else np.arange(0)
     for index in sorted(set(range(len(columns))) - set(kept)):
         notify(f"{names[index]} is constant or collinear in a model's rows, so that model leaves it out.")
-    design, centre, scale = standardise(columns[kept])
+    design, centre, scale = standardise(columns if len(kept) == len(columns) else columns[kept])
 
     fit = fit_classes(design, y, classes)
     if not fit.converged:

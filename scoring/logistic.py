@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -11,6 +12,7 @@ MAX_STEPS = 30
 MAX_HALVINGS = 30
 PRECISE = 1e-5
 """Newton's method squares the error, so a last step of this size leaves about 1e-10."""
+BLOCK_ROWS = 2048
 
 _Derivatives = Callable[[Floats], tuple[float, Floats, Floats]]
 """From the linear predictors to the deviance, the score and the information."""
@@ -59,7 +61,7 @@ def fit_logistic(
         total = 1.0 + odds
         miss = odds / total
         deviance = 2 * float(np.maximum(np.log(total), wrong).sum())
-        return deviance, -(columns @ (against * miss)), (columns * (miss / total)) @ columns.T
+        return deviance, -(columns @ (against * miss)), _weighted_products(columns, miss / total)
 
     start = np.zeros(len(columns)) if start is None else start
     return _newton(derivatives, columns, start, precision, tolerance)
@@ -77,20 +79,18 @@ def fit_multinomial(
     """As `fit_logistic`, for the log relative risk of each class against class 0."""
     columns = np.ascontiguousarray(design.T)
     happened = y == np.arange(classes)[:, None]
+    observed = np.flatnonzero(happened)
 
     def derivatives(linear: Floats) -> tuple[float, Floats, Floats]:
         logs = _log_probabilities(linear)
         risks = np.exp(logs[1:])
         rest = -np.expm1(logs[1:])
         score = np.where(happened[1:], rest, -risks) @ columns.T
-        blocks = [
-            [
-                (columns * (risk * (rest[a] if a == b else -other))) @ columns.T
-                for b, other in enumerate(risks)
-            ]
-            for a, risk in enumerate(risks)
-        ]
-        return -2 * float(logs[happened].sum()), score.ravel(), np.block(blocks)
+        information = np.empty((classes - 1, len(columns)) * 2)
+        for a, b in combinations_with_replacement(range(classes - 1), 2):
+            weights = risks[a] * (rest[a] if a == b else -risks[b])
+            information[a, :, b] = information[b, :, a] = _weighted_products(columns, weights)
+        return -2 * float(logs.take(observed).sum()), score.ravel(), information.reshape(score.size, -1)
 
     start = np.zeros((classes - 1, len(columns))) if start is None else start
     return _newton(derivatives, columns, start, precision, tolerance)
@@ -99,6 +99,15 @@ def fit_multinomial(
 def class_probabilities(design: Floats, coefficients: Floats) -> Floats:
     """Rows × classes, from the coefficients of either kind of fit."""
     return np.exp(_log_probabilities(np.atleast_2d(coefficients) @ design.T)).T
+
+
+def _weighted_products(columns: Floats, weights: Floats) -> Floats:
+    """X′WX, from as many rows at a time as stay in the processor's cache."""
+    products = np.zeros((len(columns), len(columns)))
+    for start in range(0, len(weights), BLOCK_ROWS):
+        block = columns[:, start : start + BLOCK_ROWS]
+        products += (block * weights[start : start + BLOCK_ROWS]) @ block.T
+    return products
 
 
 def _log_probabilities(linear: Floats) -> Floats:

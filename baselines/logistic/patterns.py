@@ -24,7 +24,9 @@ class AvailableCases:
         if pattern not in self._fitted:
             usable = self._usable(pattern)
             if usable == pattern:
-                self._fitted[pattern] = self._fit(self.sample.take(self.sample.known(pattern)), pattern)
+                known = self.sample.known(pattern)
+                rows = self.sample if known.all() else self.sample.take(known)
+                self._fitted[pattern] = self._fit(rows, pattern)
             else:
                 self._fitted[pattern] = self.equation(usable)
         return self._fitted[pattern]
