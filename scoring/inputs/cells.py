@@ -156,7 +156,7 @@ def _parse_numbers(column: Column) -> tuple[Floats, Flags]:
 
 def _plain_numbers(column: Column) -> Floats | None:
     """At C's speed, for the usual column: numbers with one evident decimal mark, and gaps."""
-    cells, text = column.cells, "".join(column.cells)
+    cells, text = column.cells, "".join(column.cells.tolist())
     if "_" in text or (column.separator == ";" and _may_be_thousands(cells)):  # Python reads 1_0 as ten
         return None
     if "," in text:

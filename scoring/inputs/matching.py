@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def match_rows(
     table = read_table(data, name, expect=["id", *value_names], ids=places)
     id_place = _find_ids(table, places, {name_key(name) for name in value_names}, ids)
     given = table.column(id_place)
-    found = np.array([places.get(cell, UNKNOWN) for cell in given.cells.tolist()], dtype=np.int64)
+    found = np.fromiter(map(places.get, given.cells.tolist(), repeat(UNKNOWN)), np.int64, len(table))
     ours = found >= 0
     counts = np.bincount(found[ours], minlength=len(ids))
     missing, unknown, blank = ids[counts == 0], found == UNKNOWN, given.cells == ""
@@ -75,11 +76,11 @@ def match_rows(
     return Matched(table if ours.all() else table.take(ours), id_place, order, problems, notices)
 
 
-def _find_ids(table: Table, known: Collection[str], value_keys: Collection[str], ids: Texts) -> int:
+def _find_ids(table: Table, known: dict[str, int], value_keys: Collection[str], ids: Texts) -> int:
     """The column that holds the ids. Where ids are numbers, row numbers and ranks can look like them."""
     sample = table.cells[:SAMPLE_ROWS]
     keys = [name_key(name) for name in table.header]
-    hits = [sum(cell in known for cell in set(column)) for column in sample.T.tolist()]
+    hits = [len(known.keys() & column) for column in sample.T.tolist()]
     places = [at for at, key in enumerate(keys) if hits[at] and key not in value_keys]
     if len(keys) > 2:
         named = [at for at, key in enumerate(keys) if ID_NAME.fullmatch(key) and not ROW_NAMES.fullmatch(key)]

@@ -9,7 +9,7 @@ import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 import charset_normalizer
 
@@ -58,7 +58,7 @@ class Sheet:
         if not self.separator:
             yield from self.grid
             return
-        reader = _split(_lines(self.text), self.separator, strict=strict)
+        reader = _split(chain.from_iterable(_blocks(self.text)), self.separator, strict=strict)
         try:
             yield from reader
         except csv.Error as error:
@@ -102,14 +102,14 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
-def _lines(text: str) -> Iterator[str]:
-    """Line by line, a block at a time: a StringIO of the whole would take four bytes a letter."""
+def _blocks(text: str) -> Iterator[Iterable[str]]:
+    """The lines, a block at a time: a StringIO of the whole would take four bytes a letter."""
     start = 0
     while start < len(text):
         end = text.find("\n", start + 65_536) + 1 or len(text)
         if end - start > 65_536 + 200 * limits.MAX_COLUMNS:
             raise TooLargeError(f"A row is too long: the limit is {limits.MAX_COLUMNS:,} columns.")
-        yield from io.StringIO(text[start:end])
+        yield io.StringIO(text[start:end])
         start = end
 
 

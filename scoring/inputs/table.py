@@ -151,8 +151,9 @@ def _choose(found: list[tuple[int, str, Table]]) -> Table:
 
 def sheet_table(sheet: Sheet, keys: Collection[str] = (), ids: Collection[str] = ()) -> Table:
     limits.check_count(sheet.height - 100 * TOP_ROWS, limits.MAX_ROWS, "rows", sheet.source)
-    rows = _filled_rows(sheet)
-    top = [Row(number, [cell.strip() for cell in cells]) for number, cells in islice(rows, TOP_ROWS)]
+    rows = enumerate(sheet.rows(), 1)
+    filled = (row for row in rows if _is_filled(row[1], sheet))
+    top = [Row(number, list(map(str.strip, cells))) for number, cells in islice(filled, TOP_ROWS)]
     if not top:
         raise InputError("The file is empty.", source=sheet.source)
     start = find_start(top, keys, ids, sheet.source)
@@ -172,12 +173,11 @@ def sheet_table(sheet: Sheet, keys: Collection[str] = (), ids: Collection[str] =
     return Table(sheet.source, header, cells, numbers, sheet.separator, tuple(notices))
 
 
-def _filled_rows(sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
-    for number, cells in enumerate(sheet.rows(), 1):
-        if "".join(cells).strip():
-            if len(cells) > limits.MAX_COLUMNS:
-                limits.check_shape(1, len(cells), sheet.source)
-            yield number, cells
+def _is_filled(cells: list[str], sheet: Sheet) -> bool:
+    is_filled = bool("".join(cells).strip())
+    if is_filled and len(cells) > limits.MAX_COLUMNS:
+        limits.check_shape(1, len(cells), sheet.source)
+    return is_filled
 
 
 def _lacks_name_for_row_names(sheet: Sheet, names: list[str], body: list[Row]) -> bool:
@@ -196,12 +196,14 @@ def _rectangle(rows: Iterator[tuple[int, list[str]]], width: int, sheet: Sheet) 
     numbers, uneven = [], []
     for number, cells in rows:
         if len(cells) != width:
-            if is_note([" ".join(cells)]):
+            if not _is_filled(cells, sheet) or is_note([" ".join(cells)]):
                 continue
             # Between spaces, an empty cell cannot be told from its neighbour.
             if "".join(cells[width:]).strip() or sheet.separator == " ":
                 uneven.append(number)
             cells = (cells + [""] * width)[:width]
+        elif not cells[0].strip() and not _is_filled(cells, sheet):
+            continue
         flat += cells
         numbers.append(number)
     if uneven:

@@ -43,10 +43,13 @@ def grow_tree(distance: Floats, value: Floats) -> Tree:
         return Tree(np.empty((0, 4)), np.arange(len(value)))
     merges = linkage(squareform(distance, checks=False), "average")
     totals, sizes = value.tolist(), _sizes(merges)
-    for merge, (left, right) in zip(merges, merges[:, :2].astype(int).tolist(), strict=True):
+    forks = merges[:, :2].astype(int).tolist()
+    for fork in forks:
+        left, right = fork
         if totals[left] / sizes[left] < totals[right] / sizes[right]:
-            merge[:2] = right, left
+            fork.reverse()
         totals.append(totals[left] + totals[right])
+    merges[:, :2] = forks
     return Tree(merges, leaves_list(merges).astype(np.int64))
 
 

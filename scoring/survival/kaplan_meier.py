@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from scoring.data import Flags, Floats, Ints
 from scoring.intervals import Z_95
+from scoring.midranks import run_edges
 
 ROUNDING = float(np.finfo(float).eps ** 0.5)
 """A product of fractions can miss exactly ½ by rounding; R allows this much."""
@@ -51,13 +52,14 @@ def kaplan_meier(time: Floats, event: Flags) -> Curve:
     """S(t) = Π (1 − events / at risk) over the times up to t. Needs at least one patient."""
     order = time.argsort()
     ordered = time[order]
-    edges = np.concatenate(([True], ordered[1:] != ordered[:-1], [True])).nonzero()[0]
+    edges = run_edges(ordered)
     first, leaving = edges[:-1], edges[1:] - edges[:-1]
     times, at_risk = ordered[first], len(time) - first
     events = np.add.reduceat(event[order], first, dtype=np.int64)
-    survival: Floats = np.cumprod(1 - events / at_risk, dtype=np.float64)
+    hazard = events / at_risk
+    survival: Floats = (1 - hazard).cumprod(dtype=np.float64)
     with np.errstate(divide="ignore", invalid="ignore"):
-        greenwood = np.cumsum(events / at_risk / (at_risk - events))
+        greenwood = (hazard / (at_risk - events)).cumsum()
         power = np.exp(Z_95 * np.sqrt(greenwood) / -np.log(survival))
         inside = np.where(np.isnan(power), np.nan, survival)
         lower, upper = inside**power, inside ** (1 / power)
