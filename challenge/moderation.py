@@ -14,6 +14,8 @@ from challenge.models import Challenge, Registration, Team, Terms
 from challenge.models.challenge import new_invite_code
 from scoring.errors import InputError
 
+MAX_REASON = 400
+
 
 @transaction.atomic
 def decide(registrations: QuerySet[Registration], status: Registration.Status, actor: Visitor | None) -> int:
@@ -33,11 +35,16 @@ def decide(registrations: QuerySet[Registration], status: Registration.Status, a
     return count
 
 
+def checked_reason(reason: str) -> str:
+    reason = " ".join(reason.split())
+    if not 0 < len(reason) <= MAX_REASON:
+        raise InputError(f"Give the reason, in at most {MAX_REASON} characters.")
+    return reason
+
+
 @transaction.atomic
 def disqualify(team: Team, reason: str, actor: Visitor | None) -> None:
-    reason = " ".join(reason.split())
-    if not 0 < len(reason) <= 400:
-        raise InputError("Give the reason, in at most 400 characters.")
+    reason = checked_reason(reason)
     if team.kind != Team.Kind.TEAM:
         raise NotAllowedError("This is one of the organisers' models. Exclude its entries instead.")
     _set_reason(team, reason, f"is disqualified: {reason}")

@@ -129,7 +129,7 @@ def check_correction(corrected: ValidationSet, actor: Visitor | None, *, acknowl
     challenge = corrected.challenge
     if challenge.is_draft:
         return
-    hidden = _hidden(corrected, list(corrected.phases.exclude(kind=Phase.Kind.LATE)))
+    hidden = _hidden(corrected, list(corrected.phases.all()))
     found = Review(answered=set(challenge.acknowledged))
     review_set(found, hidden)
     review_ids(found, [hidden])
@@ -140,22 +140,24 @@ def check_correction(corrected: ValidationSet, actor: Visitor | None, *, acknowl
 
 
 def _sets(challenge: Challenge, *, phases: Sequence[Phase] = ()) -> list[HiddenSet]:
-    ranked = [phase for phase in phases or challenge.phases.all() if phase.kind != Phase.Kind.LATE]
+    phases = phases or list(challenge.phases.all())
     return [
-        _hidden(validation, [phase for phase in ranked if phase.validation_id == validation.pk])
+        _hidden(validation, [phase for phase in phases if phase.validation_id == validation.pk])
         for validation in challenge.validation_sets.all()
     ]
 
 
 def _hidden(validation: ValidationSet, phases: Sequence[Phase]) -> HiddenSet:
+    ranked = [phase for phase in phases if phase.kind != Phase.Kind.LATE]
+    is_over = all(phase.has_ended for phase in phases)
     return HiddenSet(
         validation.name,
         validation.outcomes(),
         validation.settings,
         validation.allow_few_events,
-        is_sealed=any(phase.is_sealed for phase in phases),
-        shows_scores=any(not phase.is_sealed for phase in phases),
-        is_published=bool(phases) and all(phase.published_at for phase in phases),
+        is_sealed=any(phase.is_sealed for phase in ranked),
+        shows_scores=any(not phase.is_sealed for phase in ranked),
+        is_published=bool(ranked) and is_over and all(phase.published_at for phase in ranked),
     )
 
 

@@ -13,7 +13,7 @@ def close(phase: Phase, actor: Visitor | None) -> None:
     """End a phase now. One that has ended already stays as it is."""
     phase = phase.locked()
     now = timezone.now()
-    if phase.state_at(now) in ("closed", "published"):
+    if phase.has_ended:
         return
     phase.opens, phase.closes = min(phase.opens, now), now
     phase.save()

@@ -37,7 +37,7 @@ class HiddenSet:
     shows_scores: bool = False
     """It has a leaderboard, or published results."""
     is_published: bool = False
-    """Its results are out, so its outcomes may be released too."""
+    """Its results are out and it takes no late entries, so its outcomes may be released too."""
 
 
 @dataclass(frozen=True)

@@ -170,7 +170,8 @@ def _check_saved_fit(baseline: Baseline, data: bytes) -> None:
 @transaction.atomic
 def withdraw(baseline: Baseline, actor: User | None) -> None:
     """Its calculator goes, and its entries are excluded on the record."""
-    for entry in baseline.team.submissions.filter(excluded_because=""):
+    # Each exclusion locks its set, and sets are always locked in this order.
+    for entry in baseline.team.submissions.filter(excluded_because="").order_by("validation_id", "number"):
         failures.exclude(entry, "The organisers withdrew this model.", actor)
     audit.record(baseline.challenge, actor, "Withdrew a baseline", baseline.name)
     baseline.delete()

@@ -6,9 +6,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.dispatch import receiver
 
-from challenge import audit, mail
+from challenge import audit, mail, moderation
 from challenge.errors import NotAllowedError
-from scoring.errors import InputError
 from submissions import gate, intake, ladder, leases
 from submissions.models import Submission
 
@@ -34,6 +33,9 @@ def retry(entry: Submission, actor: User | None) -> None:
     entry.refresh_from_db()
     if entry.status != Submission.Status.FAILED or entry.excluded_because:
         raise NotAllowedError("Only a failed entry that is not excluded can be retried.")
+    later = entry.team.submissions.filter(validation=entry.validation_id, number__gt=entry.number)
+    if entry.phase is None and later.filter(excluded_because="").exists():
+        raise NotAllowedError("This model's file has been replaced since. Exclude this entry instead.")
     intake.enqueue(entry)
     audit.record(entry.team.challenge, actor, "Retried an entry", str(entry))
 
@@ -41,9 +43,7 @@ def retry(entry: Submission, actor: User | None) -> None:
 @transaction.atomic
 def exclude(entry: Submission, reason: str, actor: User | None) -> None:
     """Take an entry out of every ranking. It returns no quota, and the ladder's bar stays where it was."""
-    reason = " ".join(reason.split())
-    if not 0 < len(reason) <= 400:
-        raise InputError("Give the reason, in at most 400 characters.")
+    reason = moderation.checked_reason(reason)
     validation = entry.validation.locked()
     Submission.objects.filter(pk=entry.pk).update(excluded_because=reason)
     ladder.advance(entry.team_id, validation)

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from challenge import audit, opening, storage
 from challenge.models import ValidationSet
@@ -56,10 +57,19 @@ def request_outdated() -> None:
             continue  # In the second case this worker is the one that is out of date.
         with transaction.atomic():
             validation = validation.locked()
-            last = validation.challenge.jobs.filter(kind="rescore", arguments__set=validation.pk).first()
+            last = _jobs_of(validation).first()
             # A re-score that has failed waits for an organiser.
             if basis_of(validation) == basis and (last is None or last.status == Job.Status.DONE):
                 request(validation, None)
+
+
+def corrections_of(validation: ValidationSet) -> list[Job]:
+    """The jobs that were asked to replace a set's outcomes, the newest first."""
+    return [job for job in _jobs_of(validation) if job.arguments["correction"]]
+
+
+def _jobs_of(validation: ValidationSet) -> QuerySet[Job]:
+    return validation.challenge.jobs.filter(kind="rescore", arguments__set=validation.pk)
 
 
 def run(job: Job, progress: Progress) -> None:
@@ -70,6 +80,9 @@ def run(job: Job, progress: Progress) -> None:
         current = validation.locked()
         if current.outcomes_hash != validation.outcomes_hash:
             raise RuntimeError("Another correction came first.")  # The next attempt starts from it.
+        later = (each for each in corrections_of(current) if each.created_at > job.created_at)
+        if job.arguments["correction"] and any(each.status == Job.Status.DONE for each in later):
+            raise InputError("A later correction has taken this one's place.")
         # Entries scored meanwhile are caught up under the lock, so that none keeps an old score.
         for replay in _replay_all(proposed, replays, silent).values():
             for entry, score, stood in replay:
@@ -122,9 +135,8 @@ def _replay(entries: list[Submission], validation: ValidationSet) -> Replay:
     standing = None
     for entry in entries:
         score = compute(entry, validation)
-        stood = None
-        if entry.stood is not None:
-            stood = not entry.excluded_because and ladder.stands(entry, score, standing, validation)
+        # An entry that was excluded after its turn keeps that turn, and so the bar that it set.
+        stood = None if entry.stood is None else ladder.stands(entry, score, standing, validation)
         if stood:
             standing = score
         elif stood is False or not entry.is_on_ladder:

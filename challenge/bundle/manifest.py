@@ -16,6 +16,7 @@ from scoring.settings import Columns, OutcomeKind, Settings, Strict, checked
 MAX_DEPTH = 8
 MAX_FILES = 200
 MAX_SETS = 50
+LEAST_BOOTSTRAPS = 100
 RESERVED_SLUGS = ("new", "import")
 """These stand in organisers' addresses where a challenge's slug would."""
 
@@ -219,9 +220,17 @@ class Manifest(Strict):
             return scoring
         if "type" in scoring:
             raise ValueError("type belongs at the top of the file")
-        if scoring.get("bootstraps") == 0:
-            raise ValueError("bootstraps cannot be 0, since the leaderboard needs intervals")
         return {**scoring, "type": info.data.get("type", "survival")}
+
+    @field_validator("scoring")
+    @classmethod
+    def _check_bootstraps(cls, scoring: Settings) -> Settings:
+        if scoring.bootstraps < LEAST_BOOTSTRAPS:
+            raise ValueError(
+                f"bootstraps cannot be {scoring.bootstraps}, since intervals and the ladder need at least "
+                f"{LEAST_BOOTSTRAPS}"
+            )
+        return scoring
 
     def paths(self) -> Iterator[tuple[str, str]]:
         """Each file that the manifest names, after its key."""

@@ -72,6 +72,10 @@ class Phase(models.Model):
     def state(self) -> Literal["upcoming", "open", "closed", "published"]:
         return self.state_at(timezone.now())
 
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ("closed", "published")
+
     def state_at(self, moment: datetime) -> Literal["upcoming", "open", "closed", "published"]:
         if self.published_at is not None:
             return "published"
@@ -91,8 +95,22 @@ class Phase(models.Model):
         if self.validation.challenge_id != self.challenge_id:
             raise ValidationError("That validation set belongs to another challenge.")
         self._check_neighbours()
-        if self.pk:
-            self._check_change(Phase.objects.get(pk=self.pk))
+        before = Phase.objects.filter(pk=self.pk).first()
+        if before:
+            self._check_change(before)
+        if self.has_live_board and self.opens:
+            self._check_order(before if before and before.validation_id == self.validation_id else None)
+
+    def _check_order(self, before: "Phase | None") -> None:
+        """A set's rounds share a ladder, and each one's board carries the standings of those before it."""
+        for other in self.validation.phases.exclude(pk=self.pk):
+            jumps_ahead = self.opens < other.opens and (before is None or before.opens >= other.opens)
+            falls_behind = before is not None and before.opens <= other.opens < self.opens
+            if (jumps_ahead and other.submissions.exists()) or (falls_behind and self.submissions.exists()):
+                raise ValidationError(
+                    f"This would change places with “{other}”. "
+                    "Rounds on one set must keep their order once the earlier has entries."
+                )
 
     def _check_neighbours(self) -> None:
         others = list(self.challenge.phases.exclude(pk=self.pk))

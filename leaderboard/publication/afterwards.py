@@ -14,7 +14,7 @@ from django.utils import timezone
 from challenge import audit, mail, opening
 from challenge.errors import ConflictError, NotAllowedError
 from challenge.models import Challenge, DataFile, Phase, Team
-from leaderboard.publication.scope import ENDED, parts_of
+from leaderboard.publication.scope import parts_of
 from scoring.errors import InputError
 from submissions import house
 from submissions.intake import Upload
@@ -58,7 +58,7 @@ def add_further_validation(
 def invite(phase: Phase, teams: Collection[Team], actor: User | None) -> None:
     """Add to the invited teams, and write to those that are new."""
     challenge = phase.challenge
-    if phase.kind != Phase.Kind.FURTHER or phase.locked().state in ENDED:
+    if phase.kind != Phase.Kind.FURTHER or phase.locked().has_ended:
         raise NotAllowedError("Teams can be invited only to a further validation that is still open.")
     chosen = invitable(challenge).filter(pk__in=[team.pk for team in teams])
     if len(chosen) < len(set(teams)):
@@ -87,7 +87,7 @@ def open_late_phase(challenge: Challenge, actor: User | None, *, closes: datetim
         raise NotAllowedError(
             "Outcomes or other teams' predictions have been released, so a late entry would show nothing."
         )
-    if any(phase.state not in ENDED for phase in parts_of(challenge)[0].late):
+    if any(not phase.has_ended for phase in parts_of(challenge)[0].late):
         raise ConflictError("Late entries are open already.")
     taken = set(challenge.phases.values_list("slug", flat=True))
     slug = next(slug for n in count(1) if (slug := "late" if n == 1 else f"late-{n}") not in taken)

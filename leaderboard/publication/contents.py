@@ -9,7 +9,7 @@ from django.db.models import Q
 from challenge import storage
 from challenge.models import Challenge, DataFile, Phase, Team
 from leaderboard.publication.options import Options
-from leaderboard.publication.scope import ENDED, Part, parts_of, phases_of
+from leaderboard.publication.scope import Part, parts_of, phases_of
 from submissions import gate
 from submissions.basis import basis_of
 from submissions.models import Submission, WriteUp
@@ -84,7 +84,7 @@ def read(challenge: Challenge, options: Options, *, preview: bool = False) -> Co
         sets,
         write_ups={each.team_id: each for each in WriteUp.objects.filter(team__challenge=challenge)},
         leaderboard_scores=_scores_in(last_round) if last_round else {},
-        leaderboard_moves=last_round is not None and last_round.state not in ENDED,
+        leaderboard_moves=last_round is not None and not last_round.has_ended,
         excluded=_excluded([phase for part, _ in sets for phase in part.phases]),
         cohort_files=list(described) if options.cohorts else [],
     )

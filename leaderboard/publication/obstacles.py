@@ -10,6 +10,7 @@ from scoring.errors import InputError
 from scoring.inputs.problems import listed
 from submissions.basis import basis_of
 from submissions.models import Job, Submission
+from submissions.rescoring import corrections_of
 
 NO_ENTRY = "No team has a scored entry in the phase “{}”."
 
@@ -41,6 +42,9 @@ def among(found: contents.Contents, *, own_job: Job | None = None) -> Iterator[s
         # Of two requests to publish, the first goes ahead.
         if own_job is None or job.kind != own_job.kind or job.created_at < own_job.created_at:
             yield f"The job “{job}” has not finished."
+    for validation in sets:
+        if (corrections := corrections_of(validation)) and corrections[0].status == Job.Status.FAILED:
+            yield f"The last correction of the set “{validation}” failed. Retry it, or send it again."
 
     main, counted = found.sets[0]
     if not contents.has_team(counted):

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from challenge.models import Challenge, Phase, ValidationSet
 from scoring.errors import InputError
 
-ENDED = ("closed", "published")
-
 
 @dataclass(frozen=True)
 class Part:
@@ -40,7 +38,7 @@ def parts_of(challenge: Challenge, *, preview: bool = False) -> list[Part]:
     main = of_kind(Phase.Kind.FINAL) or of_kind(Phase.Kind.LEADERBOARD)
     if not main:
         raise InputError("The challenge has no final phase or leaderboard round.")
-    further = [phase for phase in of_kind(Phase.Kind.FURTHER) if preview or phase.state in ENDED]
+    further = [phase for phase in of_kind(Phase.Kind.FURTHER) if preview or phase.has_ended]
     return [
         Part(ranked, [phase for phase in phases if phase.validation_id == ranked.validation_id])
         for ranked in (main[-1], *further)
@@ -58,5 +56,5 @@ def taking_entries(challenge: Challenge, sets: Iterable[ValidationSet]) -> list[
     return [
         phase
         for phase in phases_of(challenge)
-        if phase.state not in ENDED and any(shares(phase.validation, other) for other in sets)
+        if not phase.has_ended and any(shares(phase.validation, other) for other in sets)
     ]

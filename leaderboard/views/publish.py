@@ -101,11 +101,11 @@ def _state(challenge: Challenge) -> dict[str, Any]:
             "held_back_by": releases.held_back_by(versions[0]),
             "consenting": len(handouts.consenting(versions[0]) & counted),
             "further": [
-                (phase, InviteForm(challenge, prefix=phase.slug) if phase.state not in scope.ENDED else None)
+                (phase, InviteForm(challenge, prefix=phase.slug) if not phase.has_ended else None)
                 for phase in every_phase
                 if phase.kind == Phase.Kind.FURTHER
             ],
-            "late": [p for p in every_phase if p.kind == Phase.Kind.LATE and p.state not in scope.ENDED],
+            "late": [p for p in every_phase if p.kind == Phase.Kind.LATE and not p.has_ended],
         }
     return state
 

@@ -21,7 +21,6 @@ from challenge.models import (
     Terms,
     ValidationSet,
 )
-from leaderboard.publication.scope import ENDED
 from reporting.formatting import counted
 from riskboard.admin.display import address, list_address
 from riskboard.admin.likeness import last_comparison
@@ -109,7 +108,7 @@ def _attention(
     yield from _likeness(challenge)
     is_over = any(phase.is_sealed and phase.state == "closed" for phase in phases)
     if is_over or (
-        phases and all(phase.state in ENDED for phase in phases) and not challenge.publications.exists()
+        phases and all(phase.has_ended for phase in phases) and not challenge.publications.exists()
     ):
         where = reverse("publish", args=[challenge.slug])
         yield "A phase has closed, and its results are not published.", "Preview and publish", where

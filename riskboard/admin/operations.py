@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from challenge.moderation import MAX_REASON
 from challenge.review import UnansweredError
 from challenge.views.lookup import status_of
 from scoring.errors import InputError
@@ -19,7 +20,7 @@ Outcome = str | HttpResponse
 
 
 class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=400, help_text="The team sees it, and the audit log keeps it.")
+    reason = forms.CharField(max_length=MAX_REASON, help_text="The team sees it, and the audit log keeps it.")
 
 
 class ReviewedForm(forms.Form):

@@ -12,7 +12,6 @@ from challenge import opening, phases
 from challenge.errors import NotAllowedError
 from challenge.models import Challenge, Phase
 from challenge.views.lookup import logged_in
-from leaderboard.publication.scope import ENDED
 from riskboard.admin.display import Facts, link, list_address, tag
 from riskboard.admin.operations import Answers, Operation
 from riskboard.admin.scoped import ScopedAdmin, ScopedForm
@@ -49,7 +48,7 @@ class PhaseForm(ScopedForm):
         if not self.is_new and not self.challenge.is_draft:
             fixed.add("slug")
         # Whether late entries may open again is for the publishing page to say.
-        if phase.published_at or (phase.kind == Phase.Kind.LATE and phase.state in ENDED):
+        if phase.published_at or (phase.kind == Phase.Kind.LATE and phase.has_ended):
             fixed |= {"kind", "validation", "feedback", "opens", "closes"}
         for name in fixed:
             del self.fields[name]
@@ -91,7 +90,7 @@ class PhaseAdmin(ScopedAdmin):
     @Operation(
         "Close now",
         "The deadline becomes this moment. Entries that were accepted are still scored.",
-        when=lambda phase: phase.state not in ENDED,
+        when=lambda phase: not phase.has_ended,
     )
     def close(self, request: HttpRequest, phase: Phase, answers: Answers) -> Any:
         phases.close(phase, request.user)

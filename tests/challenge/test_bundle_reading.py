@@ -50,6 +50,8 @@ FAULTS = {
     "served": ('"training.csv"', '"hidden/open.csv"', "is hidden, so it cannot also be served"),
     "reserved": ('slug = "trial"', 'slug = "new"', "slug: the site keeps the name new"),
     "metric": ("scoring = {", 'scoring = { metric = "brier"', "does not score survival"),
+    "no resamples, quoted": ("scoring = {", 'scoring = { bootstraps = "0"', "bootstraps cannot be 0"),
+    "too few resamples": ("scoring = {", "scoring = { bootstraps = 3", "need at least 100"),
     "no resamples": ("scoring = {", "scoring = { bootstraps = 0", "bootstraps cannot be 0"),
     "window": ('name = "open"', 'name = "open"\nmonths = "9:3"', "validation.1.months: give the first"),
     "format": ("format = 1", "format = 2", "format: Input should be 1"),

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from challenge import storage
+from challenge import opening, storage
 from challenge.models import Phase
 from leaderboard import standings
 from leaderboard.models import Board, Publication
@@ -109,6 +109,13 @@ def change_the_window(trial):
     trial.challenge.validation_sets.filter(name="final").update(months="6:24")
 
 
+def fail_a_correction(trial):
+    job = correct_outcomes(trial)
+    type(job).objects.filter(pk=job.pk).update(status="failed")
+    rescoring.request(trial.challenge.validation_sets.get(name="final"), None)
+    site.work()
+
+
 def share_patients(trial):
     final = trial.challenge.validation_sets.get(name="final")
     trial.challenge.validation_sets.filter(name="open").update(outcomes_hash=final.outcomes_hash)
@@ -123,6 +130,7 @@ OBSTACLES = {
     ),
     "failed": (fail_an_entry, "Retry or exclude what could not be scored: .Owls, entry 1 on final"),
     "re-score": (correct_outcomes, "The job “Re-score final” has not finished"),
+    "failed correction": (fail_a_correction, "The last correction of the set “final” failed"),
     "new rules": (change_the_window, "The scoring rules have changed since the set “final” was scored"),
     "no team": (
         lambda trial: trial.challenge.teams.filter(kind="team").update(disqualified_because="Cheated"),
@@ -277,6 +285,16 @@ def test_further_validation_and_late_entries_stay_sealed_until_a_new_version(tri
     assert [row["team"] for row in board(trial, "third")] == ["Owls", further["reference"]]
     assert "Further validation: A third trial" in text(browse().get(f"{RESULTS}v3/further-1/"))
     assert verify_archive(io.BytesIO(storage.load(newest.archive_hash))).differences == []
+
+
+def test_published_outcomes_are_no_download_while_late_entries_are_open(trial):
+    published.publish(trial)
+    late = afterwards.open_late_phase(trial.challenge, trial.organiser)
+    outcomes = "answers.csv", site.outcomes_file("final"), "other", trial.organiser
+    with pytest.raises(InputError, match=r"answers\.csv"):
+        opening.add_file(trial.challenge, *outcomes)
+    published.close(trial, late.slug)
+    assert opening.add_file(trial.challenge, *outcomes).name == "answers.csv"
 
 
 REFUSED_COHORTS = {
