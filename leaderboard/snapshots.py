@@ -10,7 +10,7 @@ from challenge.models import Phase
 from leaderboard import table
 from leaderboard.models.board import Board, Row
 from leaderboard.standings import public_rows
-from scoring.metrics import METRICS, Metric
+from scoring.metrics import Metric
 from submissions import gate
 
 ROWS_A_PAGE = 100
@@ -65,7 +65,7 @@ def snapshot(phase: Phase, version: str) -> Snapshot:
     rows = public_rows(phase)
     return Snapshot(
         rows,
-        METRICS[phase.challenge.settings.metric_name],
+        phase.challenge.metric,
         {row["team_id"]: index for index, row in enumerate(rows)},
         next((row for row in rows if row["is_reference"]), None),
     )

@@ -1,6 +1,7 @@
 """A challenge, and the texts and files that it offers."""
 
 import secrets
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -8,6 +9,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from scoring.metrics import METRICS, Metric
 from scoring.settings import Columns, Settings
 
 MAX_TEXT = 100_000
@@ -60,6 +62,19 @@ class Challenge(models.Model):
     def settings(self) -> Settings:
         """Shared by all validation sets; each adds its seed, and may have its own window."""
         return Settings.model_validate(self.scoring)
+
+    @property
+    def metric(self) -> Metric:
+        """The primary score. Its meaning says how this challenge applies it."""
+        scoring = self.settings
+        metric = METRICS[scoring.metric_name]
+        sentences = [metric.meaning]
+        if scoring.endpoint_classes and metric.name in ("auc", "average_precision"):
+            classes = " or ".join(f"“{name}”" for name in scoring.endpoint_classes)
+            sentences.append(f"The outcome is the class {classes}.")
+        if scoring.within_cohorts and self.outcome_columns.cohort and metric.name in ("iauc", "auc"):
+            sentences.append("It is computed within each cohort, and averaged by cohort size.")
+        return replace(metric, meaning=" ".join(sentences))
 
     @property
     def calculators(self) -> "models.QuerySet[Any]":

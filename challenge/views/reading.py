@@ -1,15 +1,17 @@
 """The front page, and what a challenge says of itself."""
 
 from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from challenge import access
+from challenge.models import Phase
 from challenge.views.joining import remembered_invitation
 from challenge.views.lookup import find_challenge
 from challenge.views.steps import current_phase, next_step
-from scoring.metrics import METRICS
 from scoring.outcome_types import OUTCOME_TYPES
 
 CHALLENGES_A_PAGE = 30
@@ -18,7 +20,11 @@ CHALLENGES_A_PAGE = 30
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     challenges = access.visible_to(request.user).defer("description", "variables").prefetch_related("phases")
-    page = Paginator(challenges, CHALLENGES_A_PAGE).get_page(request.GET.get("page"))
+    to_come = Phase.objects.filter(challenge=OuterRef("pk"), published_at=None).exclude(
+        closes__lt=timezone.now()
+    )
+    running_first = challenges.order_by(Exists(to_come).desc(), "-created_at")
+    page = Paginator(running_first, CHALLENGES_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "page": page,
         "listed": [(challenge, current_phase(list(challenge.phases.all()))) for challenge in page],
@@ -36,7 +42,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         "challenge": challenge,
         "phases": phases,
         "step": next_step(request, challenge, phases),
-        "metric": METRICS[settings.metric_name],
+        "metric": challenge.metric,
         "direction": OUTCOME_TYPES[settings.type].direction(settings),
         "months": settings.month_grid if settings.type == "survival" else None,
         "resamples": settings.bootstraps,

@@ -18,7 +18,6 @@ from riskboard.admin.exports import ExportingAdmin
 from riskboard.admin.figures import DIGITS, exact_figures
 from riskboard.admin.operations import Answers, Operation, ReasonForm
 from riskboard.admin.site import site
-from scoring.metrics import METRICS
 from submissions import failures
 from submissions.models import Score, Submission
 
@@ -137,7 +136,7 @@ class SubmissionAdmin(ExportingAdmin):
         optional = {"Excluded because": obj.excluded_because, "What went wrong": obj.error}
         facts += [(label, text) for label, text in optional.items() if text]
         if score := obj.score:
-            metric = METRICS[obj.validation.settings.metric_name]
+            metric = obj.validation.challenge.metric
             facts.append(
                 (metric.label, noted(self.exact_score(obj), f"With its 95% interval. {metric.meaning}"))
             )

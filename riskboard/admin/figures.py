@@ -5,7 +5,6 @@ from typing import Any
 from challenge.models import Team
 from reporting.formatting import bayes_factor, estimate, number, p_phrase
 from riskboard.admin.display import Facts, lines, noted
-from scoring.metrics import METRICS
 from submissions.files import predictions_of
 from submissions.models import Submission
 
@@ -34,7 +33,7 @@ def exact_figures(entry: Submission) -> tuple[Facts, list[str]]:
     evaluation = evaluate(
         validation.outcomes(), models, validation.settings, reference="reference" if len(models) > 1 else None
     )
-    model, metric = evaluation.model("entry"), METRICS[validation.settings.metric_name]
+    model, metric = evaluation.model("entry"), validation.challenge.metric
     rows = [
         (
             metric.label,

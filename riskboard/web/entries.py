@@ -19,7 +19,6 @@ from challenge.views.lookup import find_phase
 from leaderboard import snapshots
 from leaderboard.models.board import Row
 from reporting.formatting import estimate
-from scoring.metrics import METRICS
 from submissions import gate
 from submissions.models import Submission
 from submissions.views.write_up import form_context
@@ -88,7 +87,7 @@ def _result_context(request: HttpRequest, entry: Submission) -> dict[str, Any]:
     context = {
         "entry": entry,
         "result": result,
-        "metric": METRICS[entry.validation.challenge.settings.metric_name],
+        "metric": entry.validation.challenge.metric,
         "is_own": own_team == entry.team_id,
     }
     if board and board.row_of(entry.team_id) and not result.is_pending:
@@ -125,7 +124,7 @@ def history_context(request: HttpRequest, phase: Phase) -> dict[str, Any]:
         "phase": phase,
         "page": page,
         "results": results,
-        "metric": METRICS[phase.challenge.settings.metric_name],
+        "metric": phase.challenge.metric,
         "is_pending": any(result.is_pending for result in results),
         "history_version": storage.digest(repr(statuses).encode())[:16],
     }

@@ -25,6 +25,40 @@ def test_the_front_page_gives_state_deadline_and_label(cast):
     )
 
 
+def test_running_challenges_come_before_newer_ones_that_have_ended(cast):
+    Challenge.objects.exclude(pk=cast.challenge.pk).update(is_draft=True)
+    Challenge.objects.create(slug="newer", title="Newer", is_draft=False)
+
+    def order():
+        return [challenge.slug for challenge in browse().get("/").context["page"]]
+
+    assert order() == ["trial", "newer"]
+    phases.close(cast.open, None)
+    phases.close(cast.final, None)
+    assert order() == ["newer", "trial"]
+
+
+CLASSES = {"type": "categories", "classes": ["none", "low", "high"]}
+BY_COHORT = "It is computed within each cohort, and averaged by cohort size."
+
+
+@pytest.mark.parametrize(
+    ("scoring", "columns", "ending"),
+    [
+        ({}, {}, "1 is perfect."),
+        ({}, {"cohort": "site"}, f"1 is perfect. {BY_COHORT}"),
+        ({"within_cohorts": False}, {"cohort": "site"}, "1 is perfect."),
+        (CLASSES, {"cohort": "site"}, f"The outcome is the class “high”. {BY_COHORT}"),
+        (CLASSES | {"endpoint": ["low", "high"]}, {}, "The outcome is the class “low” or “high”."),
+        (CLASSES | {"metric": "brier"}, {"cohort": "site"}, "0 is perfect."),
+    ],
+)
+def test_a_score_names_its_endpoint_and_cohorts(db, scoring, columns, ending):
+    challenge = Challenge.objects.create(slug="trial", is_draft=False, scoring=scoring, columns=columns)
+    assert challenge.metric.meaning.endswith(ending)
+    assert ending in text(browse().get(URL))
+
+
 @pytest.mark.parametrize("hiding", ["is_draft", "invitation_only"])
 def test_outsiders_cannot_find_a_private_challenge(cast, hiding):
     Challenge.objects.filter(slug="trial").update(**{hiding: True})
