@@ -5,6 +5,7 @@ from typing import Any
 import tomli_w
 from django import forms
 from django.contrib import admin
+from django.db.models import Q
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -77,6 +78,12 @@ def _model_file(answers: Answers) -> str:
 
 
 class ChangeForm(ScopedForm):
+    def __init__(self, *parts: Any, **named: Any) -> None:
+        super().__init__(*parts, **named)
+        training: Any = self.fields["training"]
+        offered = Q(role=DataFile.Role.TRAINING) | Q(pk=self.instance.training_id)
+        training.queryset = training.queryset.filter(offered)
+
     def clean(self) -> dict[str, Any] | None:
         cleaned = super().clean()
         if not self.errors:
