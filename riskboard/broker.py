@@ -19,6 +19,9 @@ logger = logging.getLogger(__name__)
 def _embedded() -> dict[str, Any]:
     from kombu.transport import sqlalchemy
 
+    from riskboard.embedded_queue import Channel
+
+    sqlalchemy.Transport.Channel = Channel
     # As a transport option, this would be passed on to SQLAlchemy, which refuses it.
     sqlalchemy.Transport.polling_interval = POLL_SECONDS
     return {
@@ -29,7 +32,10 @@ def _embedded() -> dict[str, Any]:
 
 
 def _open() -> sqlite3.Connection:
-    connection = sqlite3.connect(settings.BROKER_FILE, timeout=5, check_same_thread=False)
+    """Each statement commits by itself."""
+    connection = sqlite3.connect(
+        settings.BROKER_FILE, timeout=5, check_same_thread=False, isolation_level=None
+    )
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
     return connection
 
@@ -67,7 +73,7 @@ def _is_damaged() -> bool:
 def forget_delivered() -> None:
     """The embedded broker only hides a message that it has delivered."""
     if not settings.REDIS_URL:
-        with closing(_open()) as connection, connection:
+        with closing(_open()) as connection:
             connection.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 
