@@ -3,11 +3,15 @@
 import hashlib
 import os
 import tempfile
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
+
+ASIDE = "discarded"
 
 
 class DamagedFileError(OSError):
@@ -22,6 +26,11 @@ def name_of(file_hash: str) -> str:
     return f"{file_hash[:2]}/{file_hash}"
 
 
+def names_a_file(column: str) -> bool:
+    """Whether a database column of this name holds the hashes of stored files."""
+    return column.endswith("_hash") and column != "settings_hash"
+
+
 def store(data: bytes) -> str:
     """Return the file's hash once it is safely on disk."""
     file_hash = digest(data)
@@ -30,11 +39,40 @@ def store(data: bytes) -> str:
 
 
 def load(file_hash: str) -> bytes:
-    with default_storage.open(name_of(file_hash)) as file:
-        data = file.read()
+    try:
+        data = _read(name_of(file_hash))
+    except FileNotFoundError:
+        if not default_storage.exists(f"{ASIDE}/{file_hash}"):
+            raise
+        data = _read(f"{ASIDE}/{file_hash}")
     if digest(data) != file_hash:
         raise DamagedFileError(f"The stored file {file_hash} is damaged.")
     return data
+
+
+def _read(name: str) -> bytes:
+    with default_storage.open(name) as file:
+        data: bytes = file.read()
+    return data
+
+
+def set_aside(file_hash: str) -> None:
+    """Move a file to where `load` still finds it and `store` never writes. It may be absent."""
+    with suppress(FileNotFoundError):
+        default_storage.save(f"{ASIDE}/{file_hash}", ContentFile(_read(name_of(file_hash))))
+        default_storage.delete(name_of(file_hash))
+
+
+def set_aside_before(moment: datetime) -> list[str]:
+    try:
+        hashes = [name for name in default_storage.listdir(ASIDE)[1] if not name.startswith(".")]
+    except FileNotFoundError:
+        return []
+    return [each for each in hashes if default_storage.get_modified_time(f"{ASIDE}/{each}") < moment]
+
+
+def remove_set_aside(file_hash: str) -> None:
+    default_storage.delete(f"{ASIDE}/{file_hash}")
 
 
 class SyncedFolder(FileSystemStorage):

@@ -3,6 +3,7 @@
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 
 from challenge.models import Challenge, Team, ValidationSet
 from scoring.meta.likeness import near_identical, profile
@@ -18,6 +19,23 @@ KIND = "likeness"
 def request(challenge: Challenge, actor: User | None) -> Job:
     waiting = challenge.jobs.filter(kind=KIND, status=Job.Status.QUEUED).first()
     return waiting or jobs.start(KIND, challenge, "Compare the teams' predictions", actor)
+
+
+def request_due() -> None:
+    """A worker's chore, so that it makes no difference how a phase ended."""
+    for challenge in Challenge.objects.filter(phases__closes__lt=timezone.now()).distinct():
+        request_if_due(challenge)
+
+
+def request_if_due(challenge: Challenge) -> Job | None:
+    """Once the entries of the phases that have ended are all scored, if any is newer than the last run."""
+    ended = Submission.objects.filter(phase__in=[each for each in challenge.phases.all() if each.has_ended])
+    # A run that has failed counts too: it waits for an organiser.
+    last = challenge.jobs.filter(kind=KIND).first()
+    fresh = ended.filter(finished_at__gt=(last or challenge).created_at)
+    if fresh.exists() and not ended.filter(status__in=Submission.PENDING).exists():
+        return request(challenge, None)
+    return None
 
 
 def run(job: Job, progress: Progress) -> None:

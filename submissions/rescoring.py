@@ -1,6 +1,7 @@
 """Scoring a validation set's entries again, perhaps on corrected outcomes, and swapping them in at once."""
 
 from collections import defaultdict
+from contextlib import nullcontext
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -11,7 +12,7 @@ from challenge.models import ValidationSet
 from scoring.errors import InputError
 from scoring.metrics import SCORER_VERSION
 from scoring.progress import Progress, silent
-from submissions import jobs, ladder, leases
+from submissions import discarding, jobs, ladder, leases
 from submissions.basis import basis_of
 from submissions.models import Job, Score, Submission
 
@@ -31,10 +32,11 @@ def request(
     correction = (
         {"file_hash": storage.store(corrected[0]), "name": corrected[1][-200:]} if corrected else None
     )
-    proposed = _with(correction, validation)
-    Scorer(proposed.outcomes(), proposed.settings)
-    if correction:
-        opening.check_correction(proposed, actor, acknowledge=acknowledge)
+    with discarding.if_refused([corrected[0]]) if corrected else nullcontext():
+        proposed = _with(correction, validation)
+        Scorer(proposed.outcomes(), proposed.settings)
+        if correction:
+            opening.check_correction(proposed, actor, acknowledge=acknowledge)
     action = "Replaced hidden outcomes and re-scored" if correction else "Re-scored"
     hashes = " → ".join(dict.fromkeys([validation.outcomes_hash, proposed.outcomes_hash]))
     title = f"Re-score {validation.name}"

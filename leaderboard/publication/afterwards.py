@@ -16,7 +16,7 @@ from challenge.errors import ConflictError, NotAllowedError
 from challenge.models import Challenge, DataFile, Phase, Team
 from leaderboard.publication.scope import parts_of
 from scoring.errors import InputError
-from submissions import house
+from submissions import discarding, house
 from submissions.intake import Upload
 
 
@@ -24,7 +24,6 @@ def invitable(challenge: Challenge) -> QuerySet[Team]:
     return challenge.teams.filter(kind=Team.Kind.TEAM, disqualified_because="")
 
 
-@transaction.atomic
 def add_further_validation(
     challenge: Challenge,
     name: str,
@@ -42,15 +41,16 @@ def add_further_validation(
     """A sealed set and its phase, both called `name`. Files are their bytes and name."""
     _require_published(challenge)
     downloads = [(features[1], features[0], str(DataFile.Role.FEATURES))] if features else []
-    validation = opening.add_validation_set(
-        challenge, name, outcomes, actor, months=months, downloads=downloads, acknowledge=acknowledge
-    )
-    phase = Phase(challenge=challenge, validation=validation, kind=Phase.Kind.FURTHER, closes=closes)
-    phase.slug, phase.title = name, title
-    _add(phase, actor)
-    if reference:
-        house.enter(house.reference_team(challenge), validation, reference, actor)
-    invite(phase, teams, actor)
+    with discarding.if_refused(file[0] for file in (outcomes, features) if file), transaction.atomic():
+        validation = opening.add_validation_set(
+            challenge, name, outcomes, actor, months=months, downloads=downloads, acknowledge=acknowledge
+        )
+        phase = Phase(challenge=challenge, validation=validation, kind=Phase.Kind.FURTHER, closes=closes)
+        phase.slug, phase.title = name, title
+        _add(phase, actor)
+        if reference:
+            house.enter(house.reference_team(challenge), validation, reference, actor)
+        invite(phase, teams, actor)
     return phase
 
 

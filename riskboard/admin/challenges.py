@@ -26,6 +26,7 @@ from riskboard.admin.scoped import ScopedAdmin, ScopedForm
 from riskboard.admin.site import site
 from riskboard.admin.texts import MARKDOWN
 from scoring.metrics import METRICS
+from submissions import discarding
 from submissions.models import Submission
 
 MOST_INVITATIONS = 100
@@ -151,10 +152,12 @@ class ChallengeAdmin(ScopedAdmin):
         is_grave=True,
     )
     def delete(self, request: HttpRequest, challenge: Challenge, answers: Answers) -> HttpResponse:
+        files = discarding.named()
         with transaction.atomic():
             if not Challenge.objects.select_for_update().get(pk=challenge.pk).is_draft:
                 raise NotAllowedError("Only a draft can be deleted.")
             Submission.objects.filter(validation__challenge=challenge).delete()
             challenge.delete()
+        discarding.discard(files)
         self.message_user(request, f"Deleted the draft “{challenge}”.", "success")
         return redirect("admin:index")

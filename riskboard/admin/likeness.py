@@ -36,7 +36,7 @@ class LikenessAdmin(ScopedAdmin):
     numbers = ("rho",)
     addition = Operation(
         "Compare now",
-        "Every scored entry is compared with every other team's. This also happens when you close a phase.",
+        "Every scored entry is compared with every other team's. This also happens when a phase ends.",
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Likeness]:

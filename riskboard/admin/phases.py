@@ -11,13 +11,11 @@ from django.shortcuts import redirect
 from challenge import opening, phases
 from challenge.errors import NotAllowedError
 from challenge.models import Challenge, Phase
-from challenge.views.lookup import logged_in
 from riskboard.admin.display import Facts, link, list_address, tag
 from riskboard.admin.operations import Answers, Operation
 from riskboard.admin.scoped import ScopedAdmin, ScopedForm
 from riskboard.admin.site import site
 from scoring.errors import InputError
-from submissions import likeness
 from submissions.models import Submission
 
 AFTER_PUBLICATION = (Phase.Kind.FURTHER, Phase.Kind.LATE)
@@ -94,7 +92,6 @@ class PhaseAdmin(ScopedAdmin):
     )
     def close(self, request: HttpRequest, phase: Phase, answers: Answers) -> Any:
         phases.close(phase, request.user)
-        likeness.request(phase.challenge, logged_in(request))
         self.message_user(request, f"“{phase}” is closed.", "success")
         return redirect("manage", phase.challenge.slug)
 

@@ -26,7 +26,6 @@ from scoring.errors import InputError
 from scoring.progress import Progress, silent
 
 HASH = re.compile(rb'"([0-9a-f]{64})"')
-NOT_FILES = ("settings_hash",)
 
 
 def save(path: Path, progress: Progress = silent) -> layout.Manifest:
@@ -99,7 +98,7 @@ def _snapshot() -> Iterator[None]:
 def _copy_table(archive: ZipFile, model: type[Model], hashes: dict[str, bool]) -> layout.Table:
     """Note in `hashes` all that looks like a hash, inside JSON too, and whether it must be a stored file."""
     fields = layout.fields_of(model)
-    file_columns = [i for i, name in enumerate(fields) if name.endswith("_hash") and name not in NOT_FILES]
+    file_columns = [i for i, name in enumerate(fields) if storage.names_a_file(name)]
     has_blobs = any(isinstance(field, BinaryField) for field in fields.values())
     rows = model._base_manager.order_by("pk").values_list(*fields)
     count = 0

@@ -19,7 +19,7 @@ from challenge.models.validation import new_seed
 from challenge.review import Review
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
-from submissions import baselines, house
+from submissions import baselines, discarding, house
 from submissions.intake import Upload
 from submissions.models import Baseline
 
@@ -35,8 +35,9 @@ def import_bundle(
     if problems := list(_objections(contents.review(), bundle.manifest)):
         raise InputError(*problems, source="The bundle")
     progress("Saving", 0.9)
+    files = [*bundle.files.values(), *(download.data for download in contents.downloads)]
     try:
-        with transaction.atomic():
+        with discarding.if_refused(files), transaction.atomic():
             return _save(bundle, contents, actor, organiser or actor)
     except IntegrityError:
         require_free(bundle.manifest.slug)  # Another import may have come first.

@@ -135,12 +135,13 @@ def export(slug: str, file: Path) -> None:
 @click.argument("slug")
 @click.argument("phase")
 def close(slug: str, phase: str) -> None:
-    """End a phase now, and score the entries that are still waiting."""
+    """End a phase now, score the entries that are still waiting, and look for copies."""
     challenge = _challenge(slug)
     from challenge import phases
     from riskboard import waiting
     from riskboard.terminal import progress_bar
     from scoring.errors import InputError
+    from submissions import likeness
 
     known = {each.slug: each for each in challenge.phases.all()}
     if phase not in known:
@@ -148,6 +149,8 @@ def close(slug: str, phase: str) -> None:
     phases.close(known[phase], None)
     with progress_bar() as progress:
         waiting.score_pending(challenge, progress)
+        if job := likeness.request_if_due(challenge):
+            waiting.see_through(job, progress)
     click.echo(f"The phase {phase} of {slug} is closed.")
 
 

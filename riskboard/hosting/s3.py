@@ -34,6 +34,14 @@ class PrivateBucket(S3Storage):
         with _as_os_error():
             return super()._save(name, content)
 
+    def exists(self, name: str) -> bool:
+        with _as_os_error():
+            return bool(super().exists(name))
+
+    def delete(self, name: str) -> None:
+        with _as_os_error():
+            super().delete(name)
+
 
 @contextmanager
 def _as_os_error() -> Iterator[None]:

@@ -17,7 +17,7 @@ from django.utils import timezone
 from leaderboard import standings
 from riskboard import broker
 from riskboard.processes import chores
-from submissions import leases, rescoring
+from submissions import discarding, leases, likeness, rescoring
 from submissions.models import Job, Submission, Worker
 
 BEAT_SECONDS = 2
@@ -92,6 +92,8 @@ def run(queue: str, threads: int) -> None:
         chores.repeat(_tidy, every=30)
     else:
         chores.repeat(rescoring.request_outdated, every=30)
+        chores.repeat(likeness.request_due, every=30)
+        chores.repeat(discarding.purge, every=300, may_be_long=True)
     worker.start()
 
 

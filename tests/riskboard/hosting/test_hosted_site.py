@@ -126,6 +126,13 @@ data = {simulated.predictions_file()!r}
 assert storage.load(storage.store(data)) == data
 pytest.raises(FileNotFoundError, storage.load, "0" * 64)
 pytest.raises(ValueError, default_storage.url, "any")
+from django.utils import timezone
+soon = timezone.now() + timezone.timedelta(minutes=1)
+assert storage.set_aside_before(soon) == []
+storage.set_aside(spare := storage.store(b"spare"))
+assert (storage.load(spare), storage.set_aside_before(soon)) == (b"spare", [spare])
+storage.remove_set_aside(spare)
+pytest.raises(FileNotFoundError, storage.load, spare)
 """
     hosted.python(live_site, again)
     assert s3.keys() == keys

@@ -1,0 +1,59 @@
+"""Removing stored files that lost their rows, or never got one.
+
+Someone may have just stored the same bytes for a row that is not committed yet. So a file is first only set
+aside, where it can still be read, and goes once any such row would have appeared. The storage is never swept
+as a whole: against the wrong database, that would destroy everything.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.apps import apps
+from django.utils import timezone
+
+from challenge import storage
+from scoring.errors import InputError
+from submissions.models import Job
+
+KEPT_FOR = timedelta(hours=1)
+"""Far longer than a request or a command takes from storing a file to committing its row."""
+
+
+def named() -> set[str]:
+    """The hash of every file that a row names."""
+    corrections = Job.objects.values_list("arguments__correction__file_hash", flat=True)
+    found = set(corrections)
+    for model in apps.get_models():
+        for field in model._meta.concrete_fields:
+            if storage.names_a_file(field.name):
+                found.update(model._base_manager.order_by().values_list(field.name, flat=True).distinct())
+    return found - {None, ""}
+
+
+def discard(hashes: set[str]) -> None:
+    """Set aside those that no row names. Call it once the rows' deletion is committed."""
+    for file_hash in hashes - named():
+        storage.set_aside(file_hash)
+
+
+@contextmanager
+def if_refused(files: Iterable[bytes]) -> Iterator[None]:
+    """Goes around the transaction that would have named these files."""
+    try:
+        yield
+    except InputError:
+        discard(set(map(storage.digest, files)))
+        raise
+
+
+def purge() -> None:
+    """A worker's chore. It waits for long jobs, which may store a file hours before they name it."""
+    due = storage.set_aside_before(timezone.now() - KEPT_FOR)
+    if not due or Job.objects.filter(status=Job.Status.RUNNING).exists():
+        return
+    needed = named()
+    for file_hash in due:
+        if file_hash in needed:
+            storage.store(storage.load(file_hash))
+        storage.remove_set_aside(file_hash)
