@@ -20,7 +20,8 @@ CLAIM = text("UPDATE kombu_message SET visible = 0 WHERE id = :id AND visible")
 
 
 class Channel(sqlalchemy.Channel):
-    def _put(self, queue: str, payload: Any, /, **kwargs: Any) -> None:
+    # kombu's two base classes name the second parameter differently.
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         try:
             self.session.execute(ADD, {"payload": json.dumps(payload), "id": self._get_or_create(queue).id})
         finally:
