@@ -1,6 +1,11 @@
-"""Refusals that are not about a file's content. Their text is shown as it stands."""
+"""Refusals that are not about a file's content, whose text is shown as it stands, and passing trouble."""
+
+from django.db import InterfaceError, OperationalError
 
 from scoring.errors import InputError
+
+OUTAGES = (OperationalError, InterfaceError, OSError)
+"""The database or the storage is in trouble: nobody did anything wrong, and a later try may work."""
 
 
 class NotAllowedError(InputError):

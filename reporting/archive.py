@@ -1,6 +1,5 @@
 """The organiser's archive, from which every number of a report can be computed again."""
 
-import io
 import json
 import math
 import re
@@ -16,6 +15,7 @@ from reporting.inputs import File, ReportInputs
 from reporting.public import public_form
 from reporting.report import read_results, results_json
 from reporting.results import build_results
+from reporting.zipping import zipped
 from scoring.errors import InputError, TooLargeError
 from scoring.progress import Progress, silent
 from scoring.settings import checked
@@ -69,13 +69,7 @@ def make_archive(inputs: ReportInputs, results: Result) -> bytes:
     members[RESULTS] = results_json(results)
     members[PUBLIC_RESULTS] = results_json(public_form(results))
     members["README.txt"] = README.encode()
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for path, content in members.items():
-            member = zipfile.ZipInfo(path)
-            member.external_attr = 0o600 << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=3)
-    return packed.getvalue()
+    return zipped(members)
 
 
 def verify_archive(source: Path | str | IO[bytes], progress: Progress = silent) -> Verification:

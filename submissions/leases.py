@@ -13,11 +13,12 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from django.db import DatabaseError, InterfaceError, OperationalError, transaction
+from django.db import DatabaseError, InterfaceError, transaction
 from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
+from challenge.errors import OUTAGES
 from challenge.storage import DamagedFileError
 from scoring.errors import InputError
 from submissions import outbox
@@ -31,7 +32,6 @@ RETRY_AFTER = timedelta(seconds=5)
 MAX_ATTEMPTS = 5
 ALONE_AFTER_ATTEMPTS = 2
 KINDS: tuple[type[Work], ...] = (Submission, Job)
-OUTAGES = (OperationalError, InterfaceError, OSError)
 
 logger = logging.getLogger(__name__)
 work_failed = Signal()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from celery import shared_task
 
+from challenge.errors import OUTAGES
 from submissions import jobs, leases
 from submissions.models import Job, Submission
 
@@ -26,5 +27,5 @@ def run_job(key: str) -> None:
 def _perform(kind: type[leases.W], key: str, action: Callable[[leases.W], None]) -> None:
     try:
         leases.perform(kind, key, action)
-    except leases.OUTAGES as error:
+    except OUTAGES as error:
         logger.warning("%s %s waits for the end of an outage: %s", kind.__name__, key, type(error).__name__)

@@ -19,28 +19,25 @@ terms = "terms.md"
 files = ["training.csv", "open-features.csv", "final-features.csv"]
 scoring = {{ {scoring} }}
 {extra}
-[[validation]]
-name = "open"
-outcomes = "hidden/open.csv"
-reference = "reference/open.csv"
-
-[[validation]]
-name = "final"
-outcomes = "hidden/final.csv"
-reference = "reference/final.csv"
-
-[[phase]]
-slug = "open"
-kind = "leaderboard"
-validation = "open"
-opens = 2020-01-01T00:00:00Z
-
-[[phase]]
-slug = "final"
-kind = "final"
-validation = "final"
+{sets_and_phases}"""
+SET = """[[validation]]
+name = "{name}"
+outcomes = "hidden/{name}.csv"
+reference = "reference/{name}.csv"
+"""
+PHASE = """[[phase]]
+slug = "{name}"
+kind = "{kind}"
+validation = "{name}"
 opens = 2020-01-01T00:00:00Z
 """
+KINDS = {"open": "leaderboard", "final": "final"}
+
+
+def sets_and_phases(rules=""):
+    """The end of a manifest. `rules` is TOML for each phase."""
+    sets = [SET.format(name=name) for name in KINDS]
+    return "\n".join(sets + [PHASE.format(name=name, kind=kind) + rules for name, kind in KINDS.items()])
 
 
 def patients(kind, name, size=None):
@@ -89,7 +86,7 @@ def bundle_files(kind="survival", slug="trial", extra="", bootstraps=None):
     features, outcome = patients(kind, "train")
     files = {
         "challenge.toml": MANIFEST.format(
-            slug=slug, kind=kind, extra=extra, scoring=", ".join(scoring)
+            slug=slug, kind=kind, extra=extra, scoring=", ".join(scoring), sets_and_phases=sets_and_phases()
         ).encode(),
         "description.md": b"Predict what happens to **simulated** patients.\n",
         "terms.md": b"Do not pass the data on.\n",

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.bundles import KINDS, sets_and_phases, write_files
 from tests.simulated import SIZES, outcomes_file, predictions_file
 
 SITE_VARIABLES = ("RISKBOARD_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
@@ -34,28 +35,11 @@ def wait_for(condition, seconds=120, every=0.05):
 def write_bundle(folder, quota=15, sizes=SIZES):
     """The simulated challenge `trial`: a leaderboard round `open`, a final phase `final`, and a reference."""
     manifest = 'format = 1\nslug = "trial"\ntitle = "Simulated trial"\ntype = "survival"\nsimulated = true\n'
-    for name, kind in (("open", "leaderboard"), ("final", "final")):
-        size = sizes[name]
-        files = {"hidden": outcomes_file(name, size), "reference": predictions_file(name, 0.6, 999, size)}
-        for role, data in files.items():
-            (folder / role).mkdir(parents=True, exist_ok=True)
-            (folder / role / f"{name}.csv").write_bytes(data)
-        manifest += f"""
-[[validation]]
-name = "{name}"
-outcomes = "hidden/{name}.csv"
-reference = "reference/{name}.csv"
-
-[[phase]]
-slug = "{name}"
-kind = "{kind}"
-validation = "{name}"
-opens = 2020-01-01T00:00:00Z
-per_day = {quota}
-total = {quota}
-"""
-    (folder / "challenge.toml").write_text(manifest)
-    return folder
+    files = {"challenge.toml": (manifest + sets_and_phases(f"per_day = {quota}\ntotal = {quota}\n")).encode()}
+    for name in KINDS:
+        files[f"hidden/{name}.csv"] = outcomes_file(name, sizes[name])
+        files[f"reference/{name}.csv"] = predictions_file(name, 0.6, 999, sizes[name])
+    return write_files(folder, files)
 
 
 class LiveSite:

@@ -93,10 +93,6 @@ class Server:
             wait_for(lambda: not any(map(_is_alive, family)))
             self.process = None
 
-    def restart(self):
-        self.stop()
-        self.start()
-
     def freeze(self):
         """Connections stay open, and nothing answers on them."""
         self._signal(signal.SIGSTOP)

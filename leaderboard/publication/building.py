@@ -16,6 +16,7 @@ from reporting.archive import make_archive
 from reporting.public import public_form
 from reporting.report import Report, results_json
 from reporting.results import build_results
+from reporting.zipping import zipped
 from scoring.errors import InputError
 from scoring.progress import Progress
 from scoring.undefined import Result
@@ -59,9 +60,7 @@ def publish(job: Job, progress: Progress) -> None:
     )
     document, figures = Report(public).document(progress)
     publication.public_document_hash = storage.store(document)
-    publication.figures_hash = storage.store(
-        handouts.zipped({f"{key}.svg": svg for key, svg in figures.items()})
-    )
+    publication.figures_hash = storage.store(zipped({f"{key}.svg": svg for key, svg in figures.items()}))
     exact = Report(results).document(lambda stage, share: progress("Drawing the exact figures", share))[0]
     publication.exact_document_hash = storage.store(exact)
     progress("Packing the archive", 0)

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from challenge import storage
 from challenge.models import Team
 from leaderboard.models import Publication
 from leaderboard.publication.contents import LATE, Contents, Counted
+from reporting.zipping import zipped
 from scoring.data import DAYS_PER_MONTH
 from scoring.inputs.writing import csv_bytes
 from submissions.files import predictions_of
@@ -23,14 +23,6 @@ Predictions of the teams that consent to their release. There are no outcomes he
 Each team has a folder, with one file an entry, in the order of the ids. A higher score means a higher risk.
 timeToEvent is in days; a month is {DAYS_PER_MONTH} days.
 """
-
-
-def zipped(members: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, data in members.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=3)
-    return packed.getvalue()
 
 
 def outcomes(found: Contents) -> bytes:

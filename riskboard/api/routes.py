@@ -3,10 +3,10 @@
 import logging
 from importlib.metadata import version
 
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from ninja.errors import AuthenticationError, Throttled, ValidationError
 
+from challenge.errors import OUTAGES
 from challenge.views.lookup import status_of
 from riskboard.api import challenges, entries, results, teams
 from riskboard.api.callers import Bearer
@@ -59,7 +59,7 @@ def unavailable(request: HttpRequest, error: Exception | type[Exception]) -> Htt
     return _come_back(request, "The site cannot reach its storage just now. Try again shortly.", 503)
 
 
-for trouble in (OSError, OperationalError, InterfaceError):
+for trouble in OUTAGES:
     api.add_exception_handler(trouble, unavailable)
 
 

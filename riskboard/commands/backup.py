@@ -28,11 +28,11 @@ def command(file: Path) -> None:
 
 @contextmanager
 def stopping(consequence: str) -> Iterator[None]:
-    from django.db import InterfaceError, OperationalError
+    from challenge.errors import OUTAGES
 
     try:
         yield
-    except (OSError, InterfaceError, OperationalError) as error:
+    except OUTAGES as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise click.ClickException(f"{cause}. {consequence}") from error
 

@@ -2,9 +2,10 @@
 
 import sys
 
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+
+from challenge.errors import OUTAGES
 
 RETRY_SECONDS = 5
 TEXTS = {
@@ -58,7 +59,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django calls this while it handles the exception, whether a view or a middleware raised it."""
-    is_passing = isinstance(sys.exception(), OSError | OperationalError | InterfaceError)
+    is_passing = isinstance(sys.exception(), OUTAGES)
     return error_page(request, 503 if is_passing else 500)
 
 
