@@ -33,7 +33,8 @@ def _printable(part: Any) -> Any:
     return part
 
 
-def spec_as_svg(spec: Spec) -> bytes:
+def spec_as_svg(spec: Spec | str) -> bytes:
+    """From a specification, or its JSON."""
     import vl_convert
 
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()

@@ -19,6 +19,7 @@ DIVERGING = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
 WIDTH = 460
 HEIGHT = 280
 SQUARE = 300
+WIDEST_LETTER = 12
 
 _LABELS = {"labelFontSize": 11, "labelColor": INK, "titleFontSize": 12, "titleColor": INK}
 CONFIG: Spec = {
@@ -113,7 +114,15 @@ def diagonal(low: float, high: float) -> Spec:
 def row_labels(labels: Sequence[str], x: float = -10, **properties: Any) -> Spec:
     rows = [{"row": row, "label": label} for row, label in enumerate(labels)]
     encoding = {"y": by_row(len(labels)), "x": {"value": x}, "text": {"field": "label"}}
-    return layer("text", rows, encoding, **{"align": "right", "limit": 220, **properties})
+    return _text_layer(rows, encoding, {"align": "right", "limit": 220, **properties})
+
+
+def _text_layer(rows: Sequence[Spec], encoding: Spec, properties: Spec) -> Spec:
+    """A `limit` makes Vega measure each text twice more, which is slow; so it goes if none can reach it."""
+    longest = max((len(row[encoding["text"]["field"]]) for row in rows), default=0)
+    if longest * WIDEST_LETTER <= properties.get("limit", 0):
+        properties.pop("limit", None)
+    return layer("text", rows, encoding, **properties)
 
 
 def pixels(field: str) -> Spec:
@@ -123,9 +132,7 @@ def pixels(field: str) -> Spec:
 def texts(placed: Iterable[tuple[float, float, str]], **properties: Any) -> Spec:
     """Text at (x, y) in pixels from the plot's top left corner."""
     rows = [{"left": round(x, 1), "top": round(y, 1), "text": text} for x, y, text in placed]
-    return layer(
-        "text", rows, {"x": pixels("left"), "y": pixels("top"), "text": {"field": "text"}}, **properties
-    )
+    return _text_layer(rows, {"x": pixels("left"), "y": pixels("top"), "text": {"field": "text"}}, properties)
 
 
 def plot(layers: Iterable[Spec], width: float = WIDTH, height: float = HEIGHT) -> Spec:

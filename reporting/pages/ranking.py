@@ -1,8 +1,9 @@
 """Who came first, and how sure that is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -222,13 +223,25 @@ def _stability(view: View) -> Spec:
     return matrix(np.sqrt(shares), labels, ranks, scale, printed=printed, upright=True, column_title="Rank")
 
 
+class _PairRows(Sequence[Sequence[str]]):
+    """Each row is worded when it is read: 500 models make 124,750, of which a page shows the first few."""
+
+    def __init__(self, view: View) -> None:
+        self._view, self._pairs = view, list(combinations(range(len(view.models)), 2))
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return [self[row] for row in range(len(self))[at]]
+        view, pair = self._view, self._pairs[at]
+        factor, difference = view.pair(*pair)
+        return [*(view.label(view.models[side]) for side in pair), difference, bayes_factor(factor)]
+
+
 def pairs_page(view: View) -> Page:
-    rows = []
-    labels = [view.label(model) for model in view.models]
-    for first, second in combinations(range(len(labels)), 2):
-        factor, difference = view.pair(first, second)
-        rows.append([labels[first], labels[second], difference, bayes_factor(factor)])
     header = ["First model", "Second model", f"Difference in {view.metric}", "Bayes factor of the first"]
     caption = f"Each difference is first minus second, with its own 95% interval. {BAYES_FACTOR}"
-    table = Table(f"{view.prefix}pairs", "Every pair of models", header, rows, caption)
+    table = Table(f"{view.prefix}pairs", "Every pair of models", header, _PairRows(view), caption)
     return Page(f"{view.prefix}pairs", "Every pair of models", [Section("", [table])], in_menu=False)

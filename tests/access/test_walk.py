@@ -42,7 +42,7 @@ def walker_at(db, sent_tasks, settings, caplog):
 
 @pytest.fixture
 def drawing_left_out(monkeypatch):
-    monkeypatch.setattr("reporting.document.figure_svg", lambda figure: b"<svg/>")
+    monkeypatch.setattr("reporting.document.spec_as_svg", lambda spec: b"<svg/>")
     monkeypatch.setattr("reporting.document._script", lambda: "")
 
 
