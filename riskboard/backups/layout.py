@@ -2,12 +2,14 @@
 
 import base64
 import json
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Field, JSONField, Model
 from pydantic import BaseModel
@@ -69,7 +71,7 @@ def fields_of(model: type[Model]) -> dict[str, "Field[Any, Any]"]:
 
 
 def to_line(row: Sequence[Any]) -> bytes:
-    return json.dumps(row, default=_as_text, separators=(",", ":")).encode() + b"\n"
+    return _ENCODER.encode(row).encode() + b"\n"
 
 
 def _as_text(value: object) -> str:
@@ -77,7 +79,10 @@ def _as_text(value: object) -> str:
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
-def from_line(line: bytes, fields: Sequence["Field[Any, Any]"]) -> list[Any]:
+_ENCODER = json.JSONEncoder(default=_as_text, separators=(",", ":"))
+
+
+def from_line(line: bytes, fields: Sequence["Field[Any, Any]"], connection: BaseDatabaseWrapper) -> list[Any]:
     return [
         connection.ops.adapt_json_value(None, None)
         if value is None and isinstance(field, JSONField) and not field.null
@@ -89,6 +94,9 @@ def from_line(line: bytes, fields: Sequence["Field[Any, Any]"]) -> list[Any]:
 def for_each_file(action: Callable[[str], T], hashes: Sequence[str]) -> Iterator[tuple[str, T]]:
     """A few at a time, because disks and S3 servers mostly keep us waiting; no more, to bound memory."""
     with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
-        for start in range(0, len(hashes), FILES_AT_ONCE):
-            batch = hashes[start : start + FILES_AT_ONCE]
-            yield from zip(batch, pool.map(action, batch), strict=True)
+        tasks = (pool.submit(action, file_hash) for file_hash in hashes)
+        started = deque(islice(tasks, FILES_AT_ONCE))
+        for file_hash in hashes:
+            result = started.popleft().result()
+            started.extend(islice(tasks, 1))
+            yield file_hash, result

@@ -147,7 +147,7 @@ def _fill(archive: ZipFile, model: type[Model], table: layout.Table) -> None:
     with archive.open(layout.table_entry(label)) as entry, connection.cursor() as cursor, _accepting(label):
         cursor.execute(f"DELETE FROM {quote(model._meta.db_table)}")  # What a migration may have put there.
         while lines := entry.readlines(BATCH_BYTES):
-            cursor.executemany(insert, [layout.from_line(line, fields) for line in lines])
+            cursor.executemany(insert, [layout.from_line(line, fields, cursor.db) for line in lines])
 
 
 def _settle(models: list[type[Model]]) -> None:
