@@ -10,7 +10,7 @@ from baselines.estimator import Classifier, Coefficient, Saved
 from baselines.features import Feature, Features, refuse
 from baselines.model_file import ModelFile
 from baselines.published import Published
-from baselines.regression import Notify, class_indices, notifier, regress
+from baselines.regression import Notify, class_indices, notifier, one_thread, regress
 from scoring.data import Floats, Ints
 from scoring.errors import InputError
 from scoring.logistic import class_probabilities
@@ -81,7 +81,8 @@ class Recalibrated(Classifier):
 
     def fit(self, X: pd.DataFrame, y: Any, progress: Progress = silent) -> Self:
         notices: list[str] = []
-        self._correction = Correction.fit(self.existing(X), y, self.class_names, notifier(notices))
+        with one_thread():
+            self._correction = Correction.fit(self.existing(X), y, self.class_names, notifier(notices))
         self.notices_ = notices
         progress("Fitting", 1)
         return self
