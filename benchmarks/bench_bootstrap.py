@@ -120,7 +120,7 @@ def other_rows() -> Iterator[Row]:
             yield (
                 name,
                 f"{patients:,} patients",
-                duration(seconds(work)),
+                duration(seconds(work, 1 if patients > 1000 and calls > 51 else 3)),
                 duration(call * calls) if calls else "",
             )
     for models in (200, 2000):

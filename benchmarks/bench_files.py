@@ -1,4 +1,4 @@
-"""Reading files, refusing those past a limit, checking for leaks, and the whole `riskboard score` command.
+"""Reading files, refusing those past a limit, checking for leaks, and `riskboard score` and `verify`.
 
 All data are simulated. The peer for reading is pandas, doing the same job with none of the checks.
 """
@@ -12,6 +12,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ from scoring.inputs.writing import csv_bytes
 from scoring.preparation.leaks import check_download
 from scoring.preparation.release import prepare
 from scoring.preparation.splitting import Split
-from scoring.settings import Columns, Settings
+from scoring.settings import Columns, OutcomeKind, Settings
 
 COLUMNS, SETTINGS = Columns(), Settings()
 Rows = Iterator[tuple[object, ...]]
@@ -133,6 +134,11 @@ def preparation() -> Rows:
 
 
 def commands(folder: Path) -> Rows:
+    # Not at the top: the processes that refuse files import this module under their memory cap.
+    from benchmarks.report_inputs import CLASSES, simulated_inputs, simulated_set
+    from reporting.archive import make_archive
+    from reporting.results import build_results
+
     def timed(*arguments: object) -> float:
         command = [sys.executable, "-m", "riskboard", *map(str, arguments)]
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
@@ -150,6 +156,20 @@ def commands(folder: Path) -> Rows:
             duration(taken),
             f"5 s: {verdict(taken <= 5)}" * (n == 313),
         )
+    kinds: tuple[OutcomeKind, ...] = ("binary", "categories")
+    for kind, n in product(kinds, (2_400, 24_000)):
+        given = simulated_set(kind, 2, n)
+        for path, file in zip(
+            paths, [given.outcomes, *(entry.file for entry in given.entries)], strict=False
+        ):
+            path.write_bytes(file.data)
+        classes = ["--classes", ",".join(CLASSES)] * (kind == "categories")
+        taken = timed("score", *paths[:3], "--type", kind, *classes)
+        yield f"riskboard score --type {kind}, 2 files × {n:,}", duration(taken), ""
+    for n in (313, 3_130):
+        inputs, archive = simulated_inputs("survival", 10, n), folder / "archive.zip"
+        archive.write_bytes(make_archive(inputs, build_results(inputs)))
+        yield f"riskboard verify, 10 models × {n:,}", duration(timed("verify", archive)), ""
 
 
 def main() -> None:

@@ -21,7 +21,6 @@ from baselines.model_file import Missing
 from baselines.recalibration import Recalibrated
 from baselines.regression import one_thread
 from benchmarks.timing import duration, print_table, seconds, verdict
-from scoring.data import Floats
 
 ROWS = 12_000
 OPTIONAL = ["volume", *(f"factor{number}" for number in range(1, 10))]
@@ -84,12 +83,23 @@ def every_pattern(folder: Path) -> Iterator[Row]:
         yield compared(what, rows, ours, f"R glm ({sampled} timed, scaled)", each * PATTERNS)
 
 
-def fastest_peer(columns: Floats, y: pd.Series) -> tuple[str, float]:
+def with_scikit_learn(columns: pd.DataFrame, y: pd.Series, with_errors: bool) -> object:
+    """It has no standard errors, so its users invert the information matrix themselves."""
+    fit = LogisticRegression(C=np.inf, solver="newton-cholesky").fit(columns, y)
+    if not with_errors:
+        return fit
+    design = np.vstack([np.ones(len(y)), columns.to_numpy().T])
+    risks = list(enumerate(fit.predict_proba(columns).T[1:]))
+    blocks = [[(design * (p * ((a == b) - q))) @ design.T for b, q in risks] for a, p in risks]
+    return fit, np.sqrt(np.linalg.inv(np.block(blocks)).diagonal())
+
+
+def fastest_peer(columns: pd.DataFrame, y: pd.Series, *, with_errors: bool = True) -> tuple[str, float]:
     """On one thread, like ours."""
     statsmodels = sm.Logit if y.max() == 1 else sm.MNLogit
     peers: dict[str, Callable[[], object]] = {
-        "statsmodels": lambda: statsmodels(y.to_numpy(), sm.add_constant(columns)).fit(disp=0),
-        "scikit-learn": lambda: LogisticRegression(C=np.inf, solver="newton-cholesky").fit(columns, y),
+        "statsmodels": lambda: statsmodels(y.to_numpy(), sm.add_constant(columns.to_numpy())).fit(disp=0),
+        "scikit-learn": partial(with_scikit_learn, columns, y, with_errors),
     }
     with one_thread():
         return min(((name, seconds(fit)) for name, fit in peers.items()), key=lambda peer: peer[1])
@@ -99,11 +109,12 @@ def single_fits(rows: int) -> Iterator[Row]:
     table = simulate(rows).fillna({"volume": 40}).fillna(0)
     y = table.outcome
     ours = seconds(partial(Logistic(FEATURES).fit, table, y), 5)
-    yield compared("One model, 12 predictors", rows, ours, *fastest_peer(table[FEATURES].to_numpy(), y))
+    yield compared("One model, 12 predictors", rows, ours, *fastest_peer(table[FEATURES], y))
 
     ours = seconds(partial(Logistic(["psa", "age"], shapes={"psa": "fp2"}).fit, table, y))
     candidates = len(POWERS) + len(list(combinations_with_replacement(POWERS, 2)))
-    peer, each = fastest_peer(np.column_stack([table.age, np.log(table.psa), np.sqrt(table.psa)]), y)
+    candidate = table[["age"]].assign(log=np.log(table.psa), root=np.sqrt(table.psa))
+    peer, each = fastest_peer(candidate, y, with_errors=False)
     yield compared("FP2 search", rows, ours, f"{peer} (1 of {candidates} timed, scaled)", each * candidates)
 
     rng = np.random.default_rng(0)
@@ -111,7 +122,7 @@ def single_fits(rows: int) -> Iterator[Row]:
     label = pd.Series((logs + rng.gumbel(size=logs.shape)).argmax(axis=1))
     given = pd.DataFrame(softmax(logs, axis=1), columns=["none", "low", "high"])
     ours = seconds(partial(Recalibrated(list(given)).fit, given, label), 5)
-    yield compared("Recalibration, 3 classes", rows, ours, *fastest_peer(logs[:, 1:], label))
+    yield compared("Recalibration, 3 classes", rows, ours, *fastest_peer(pd.DataFrame(logs[:, 1:]), label))
 
 
 def strategies(folder: Path) -> Iterator[Row]:
@@ -149,7 +160,7 @@ def main() -> None:
     header = ["Fit", "Rows", "riskboard", "Peer", "Peer's time", "Speed", "Twice as fast"]
     with tempfile.TemporaryDirectory() as name:
         print_table("Every pattern of 10 optional predictors", header, every_pattern(Path(name)))
-        title = "Single fits (ours from a DataFrame, with its checks; the peers from a ready array)"
+        title = "Single fits (both sides from a DataFrame to coefficients and standard errors)"
         print_table(title, header, (row for rows in (ROWS, 10 * ROWS) for row in single_fits(rows)))
         title = "Fitting, then predicting 100 patients (3 imputations)"
         print_table(title, ["Strategy", f"{ROWS:,} rows", f"{10 * ROWS:,} rows"], strategies(Path(name)))

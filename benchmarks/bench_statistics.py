@@ -14,6 +14,7 @@ from scoring.binary.delong import delong
 from scoring.binary.hosmer_lemeshow import calibration_curve
 from scoring.data import Flags, Floats, Outcomes, Predictions
 from scoring.evaluate import evaluate
+from scoring.intervals import Z_95
 from scoring.meta.clusters import meta_analysis
 from scoring.meta.ensemble import community_ensemble
 from scoring.settings import Settings
@@ -56,10 +57,19 @@ def survival_contests(n: int) -> Iterator[Contest]:
     high, predicted = score > 0, np.exp(-np.exp(score))
     y, x = np.rec.fromarrays([event, time]), high[:, None].astype(float)
     frame = pd.DataFrame({"time": time, "event": event, "high": high})
+
+    def with_statsmodels() -> object:
+        """It gives standard errors; the other two draw the log-log band themselves."""
+        curve = SurvfuncRight(time, event)
+        survival = curve.surv_prob
+        with np.errstate(divide="ignore", invalid="ignore"):
+            power = np.exp(Z_95 * curve.surv_prob_se / survival / -np.log(survival))
+            return survival**power, survival ** (1 / power)
+
     peers: dict[str, Work] = {
         "lifelines": lambda: lifelines.KaplanMeierFitter().fit(time, event),
         "scikit-survival": lambda: nonparametric.kaplan_meier_estimator(event, time, conf_type="log-log"),
-        "statsmodels": lambda: SurvfuncRight(time, event),
+        "statsmodels (band added)": with_statsmodels,
     }
     yield "Kaplan-Meier with band", lambda: kaplan_meier(time, event), peers
     peers = {
@@ -104,21 +114,35 @@ def binary_contests(n: int) -> Iterator[Contest]:
 
 
 def cluster_contests(n: int, teams: int) -> Iterator[Contest]:
-    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.cluster.hierarchy import fcluster, leaves_list, linkage
     from scipy.stats import rankdata
+    from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
     outcomes, models = survival_set(n, teams)
 
+    time, event = np.asarray(outcomes.time), outcomes.event
+
+    def describe(rows: Flags) -> object:
+        curve, follow_up = SurvfuncRight(time[rows], event[rows]), SurvfuncRight(time[rows], ~event[rows])
+        return curve.quantile(0.5), curve.quantile_ci(0.5), [follow_up.quantile(q) for q in (0.25, 0.5, 0.75)]
+
     def with_scipy() -> object:
         ranks = rankdata([model.score for model in models.values()], axis=1) / n
-        return [fcluster(linkage(side, "average"), 3, "maxclust") for side in (ranks, ranks.T)], np.corrcoef(
-            ranks
+        trees = [linkage(side, "average") for side in (ranks, ranks.T)]
+        alike, groups = (fcluster(tree, 3, "maxclust") for tree in trees)
+        described = [describe(groups == group) for group in np.unique(groups)]
+        return (
+            alike,
+            list(map(leaves_list, trees)),
+            np.corrcoef(ranks),
+            described,
+            survdiff(time, event, groups),
         )
 
     yield (
-        f"Clusters from {teams} models",
+        f"Clusters from {teams} models, each one's survival, and their log-rank test",
         lambda: meta_analysis(outcomes, models, Settings()),
-        {"SciPy": with_scipy},
+        {"SciPy and statsmodels": with_scipy},
     )
 
 
