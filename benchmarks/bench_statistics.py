@@ -124,7 +124,9 @@ def cluster_contests(n: int, teams: int) -> Iterator[Contest]:
 
     def describe(rows: Flags) -> object:
         curve, follow_up = SurvfuncRight(time[rows], event[rows]), SurvfuncRight(time[rows], ~event[rows])
-        return curve.quantile(0.5), curve.quantile_ci(0.5), [follow_up.quantile(q) for q in (0.25, 0.5, 0.75)]
+        with np.errstate(divide="ignore", invalid="ignore"):  # where the curve reaches 0
+            interval = curve.quantile_ci(0.5)
+        return curve.quantile(0.5), interval, [follow_up.quantile(q) for q in (0.25, 0.5, 0.75)]
 
     def with_scipy() -> object:
         ranks = rankdata([model.score for model in models.values()], axis=1) / n

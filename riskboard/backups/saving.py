@@ -14,6 +14,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from django.conf import settings
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import BinaryField, Model
@@ -115,7 +116,13 @@ def _copy_table(archive: ZipFile, model: type[Model], hashes: dict[str, bool]) -
 
 def _copy_files(archive: ZipFile, hashes: list[str], progress: Progress) -> list[str]:
     copied = []
-    for done, (file_hash, data) in enumerate(layout.for_each_file(_load_if_whole, hashes)):
+    # A folder answers at once, so there threads would only get in each other's way.
+    loaded = (
+        zip(hashes, map(_load_if_whole, hashes), strict=True)
+        if isinstance(default_storage, FileSystemStorage)
+        else layout.for_each_file(_load_if_whole, hashes)
+    )
+    for done, (file_hash, data) in enumerate(loaded):
         progress("Copying the files", 0.5 + 0.5 * done / len(hashes))
         if data is not None:
             archive.writestr(layout.file_entry(file_hash), data)
