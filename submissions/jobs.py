@@ -1,20 +1,26 @@
 """Long jobs: asking for one, and running its handler with progress."""
 
 import time
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from challenge.errors import NotAllowedError
 from challenge.models import Challenge
 from scoring.progress import Progress
 from submissions import leases
-from submissions.models import Job
+from submissions.models import Job, Submission
 
-PROGRESS_EVERY_SECONDS = 0.5
+PROGRESS_EVERY_SECONDS = 0.2
+RUSH_UPLOADS, RUSH_WINDOW = 10, timedelta(seconds=2)
+REST_IN_A_RUSH = 4
+"""Times as long as the job has just worked."""
+LONGEST_REST_SECONDS = 5
 
 
 def start(kind: str, challenge: Challenge, title: str, actor: User | None, **arguments: Any) -> Job:
@@ -37,13 +43,22 @@ def run(job: Job) -> None:
 
 
 def _progress_of(job: Job) -> Progress:
-    last = 0.0
+    last: float | None = None
 
     def report(stage: str, share: float) -> None:
         nonlocal last
-        if time.monotonic() - last >= PROGRESS_EVERY_SECONDS:
-            last = time.monotonic()
+        worked = 0 if last is None else time.monotonic() - last
+        if last is None or worked >= PROGRESS_EVERY_SECONDS:
             if not leases.mine(job).update(stage=stage[:200], share_done=share):
                 raise leases.LeaseLostError
+            # A low priority is not enough: cores share caches, and it does not reach other containers.
+            if worked and _is_rush():
+                time.sleep(min(REST_IN_A_RUSH * worked, LONGEST_REST_SECONDS))
+            last = time.monotonic()
 
     return report
+
+
+def _is_rush() -> bool:
+    recent = Submission.objects.filter(created_at__gte=timezone.now() - RUSH_WINDOW)
+    return recent.count() >= RUSH_UPLOADS

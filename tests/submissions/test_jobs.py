@@ -1,0 +1,30 @@
+from itertools import count
+from types import SimpleNamespace
+
+import pytest
+from django.utils import timezone
+
+from challenge.models import Phase
+from submissions import jobs, leases
+from submissions.models import Job, Submission
+from tests import site
+
+
+@pytest.mark.parametrize(("uploads", "rests"), [(9, []), (10, [4])])
+def test_a_long_job_gives_way_to_a_rush_of_uploads(cast, monkeypatch, uploads, rests):
+    Phase.objects.update(per_day=15)
+    for _ in range(uploads):
+        site.send(cast.owner, cast.challenge)
+    now, slept = timezone.now(), []
+    Submission.objects.update(created_at=now)
+    monkeypatch.setattr(jobs, "timezone", SimpleNamespace(now=lambda: now))
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=count().__next__, sleep=slept.append))
+
+    def work_for_a_second(job):
+        progress = jobs._progress_of(job)
+        progress("Counting", 0)
+        progress("Counting", 1)
+        leases.finish(job)
+
+    leases.perform(Job, jobs.start("preview", cast.challenge, "Count", None).pk, work_for_a_second)
+    assert (slept, Job.objects.get().status, Job.objects.get().share_done) == (rests, "done", 1)
