@@ -40,6 +40,8 @@ class Server(BaseApplication):
             "threads": THREADS,
             "worker_class": "gthread",
             "graceful_timeout": 5,
+            # Longer than proxies and clients keep an idle connection, or an upload could meet its closing.
+            "keepalive": 130,
             "logger_class": SiteLogger,
             "when_ready": _drop_silent_clients,
             "forwarded_allow_ips": "",  # RISKBOARD_PROXIES alone decides whose headers count.
