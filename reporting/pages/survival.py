@@ -1,5 +1,6 @@
 """How one or two models did on a survival outcome."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -160,9 +161,9 @@ def _calibration(key: str, model: Result) -> Iterator[Block]:
                 ]
             ),
         )
+    gaps = defaultdict(list)
     for month, groups in model["calibration"].items():
         for notice in reasons(*groups, keys=("observed",)):
-            yield Notice(
-                f"Calibration at {month} months lacks "
-                f"{'some points' if month in months else 'every point'}. {notice.text}"
-            )
+            gaps["some points" if month in months else "every point", notice.text].append(month)
+    for (extent, reason), affected in gaps.items():
+        yield Notice(f"Calibration at {', '.join(map(str, affected))} months lacks {extent}. {reason}")
