@@ -66,8 +66,8 @@ def derive(phase: Phase) -> list[Row]:
             rank=int(ranks[i]),
             team=entry.team.name,
             team_id=entry.team_id,
-            score=gate.shown(score.value, phase),
-            ci=[gate.shown(score.low, phase), gate.shown(score.high, phase)],
+            score=gate.shown(score.value, phase, sent_in=entry.phase_id),
+            ci=[gate.shown(end, phase, sent_in=entry.phase_id) for end in (score.low, score.high)],
             tie_group=int(groups[i]),
             verdict=None
             if reference is None or reference == i

@@ -48,9 +48,13 @@ def shows_board(phase: Phase) -> bool:
     return not phase.is_sealed
 
 
-def shown(value: float, phase: Phase) -> float:
-    """A score as teams and the public get it: further digits would tell of single patients."""
-    return value if phase.shows_exact_scores else round(value, DECIMALS)
+def shown(value: float, phase: Phase, *, sent_in: int | None) -> float:
+    """A score as teams and the public get it in `phase`: further digits would tell of single patients.
+
+    `sent_in` is the key of the entry's own phase. Exact feedback covers only a round's own entries, since a
+    ladder may have rounded those that it carries over, and the organisers' models.
+    """
+    return value if phase.shows_exact_scores and sent_in == phase.pk else round(value, DECIMALS)
 
 
 def feedback(entry: Submission, *, to_organiser: bool = False) -> Feedback:
@@ -70,8 +74,8 @@ def feedback(entry: Submission, *, to_organiser: bool = False) -> Feedback:
     score = entry.published_score if phase.published_at else score  # A re-score waits for a new version.
     if score is None:
         return Feedback("scored", message, entry.stood)
-    ci = shown(score.low, phase), shown(score.high, phase)
-    return Feedback("scored", message, entry.stood, shown(score.value, phase), ci)
+    value, low, high = (shown(each, phase, sent_in=phase.pk) for each in (score.value, score.low, score.high))
+    return Feedback("scored", message, entry.stood, value, (low, high))
 
 
 def _is_settling(entry: Submission) -> bool:

@@ -110,8 +110,8 @@ def _counted(part: Part) -> list[Counted]:
 
 
 def _scores_in(phase: Phase) -> dict[int, float]:
-    scores = standing_entries(phase).values_list("team", "score__value")
-    return {team: gate.shown(value, phase) for team, value in scores}
+    scores = standing_entries(phase).values_list("team", "phase", "score__value")
+    return {team: gate.shown(value, phase, sent_in=sent_in) for team, sent_in, value in scores}
 
 
 def _excluded(phases: list[Phase]) -> list[tuple[str, str]]:

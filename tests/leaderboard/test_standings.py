@@ -1,8 +1,12 @@
 from challenge.models import Team
 from leaderboard import standings
+from leaderboard.publication import contents
+from leaderboard.publication.options import Options
 from scoring.inputs.predictions import read_predictions
 from scoring.scorer import Scorer
+from submissions.models import Score
 from tests import site
+from tests.pages import browse
 
 
 def test_rows_give_rank_tie_group_and_verdict(cast):
@@ -35,3 +39,21 @@ def test_unscored_entries_and_disqualified_teams_never_rank(cast):
     site.work()
     assert [(row["rank"], row["team"]) for row in standings.public_rows(cast.open)] == [(1, "Rooks")]
     assert standings.refresh() == 0
+
+
+def test_an_exact_round_adds_no_digit_to_what_a_ladder_rounded(cast):
+    site.add_reference(cast.challenge)
+    site.send(cast.owner, cast.challenge, skill=0.9)
+    exact = cast.challenge.phases.create(slug="exact", validation=cast.open.validation, feedback="exact")
+    own = site.send(cast.rival, cast.challenge, "exact", skill=0.3)
+    site.work()
+    places = (
+        "/api/v1/challenges/trial/phases/exact/leaderboard",
+        "/challenges/trial/leaderboard/exact.csv",
+    )
+    views = [browse().get(place).text for place in places]
+    for score in Score.objects.filter(submission__validation=exact.validation):
+        for figure in (score.value, score.low, score.high):
+            assert [str(figure) in view for view in views] == [score.submission == own] * 2
+    in_report = contents.read(cast.challenge, Options()).leaderboard_scores
+    assert in_report == {row["team_id"]: row["score"] for row in standings.public_rows(exact)}
