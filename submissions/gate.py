@@ -64,6 +64,8 @@ def feedback(entry: Submission, *, to_organiser: bool = False) -> Feedback:
     if entry.status == Submission.Status.QUEUED:
         return Feedback("queued", "Accepted, and waiting for a worker.")
     score, phase = entry.score, entry.phase
+    if score is None and entry.excluded_because and not entry.is_pending:  # A re-score found its file lost.
+        return Feedback("scored", _explanation(entry))
     if score is None or _is_settling(entry):
         return Feedback("scoring", "Accepted, and being scored.")
     message = _explanation(entry)

@@ -8,8 +8,7 @@ from django.utils import timezone
 from challenge.models import Challenge, Team, ValidationSet
 from scoring.meta.likeness import near_identical, profile
 from scoring.progress import Progress
-from submissions import jobs, leases
-from submissions.files import predictions_of
+from submissions import files, jobs, leases
 from submissions.models import Job, Likeness, Submission
 
 KIND = "likeness"
@@ -49,15 +48,20 @@ def run(job: Job, progress: Progress) -> None:
 def _compare(validation: ValidationSet, progress: Progress) -> list[Likeness]:
     scored = validation.submissions.filter(score__isnull=False).select_related("team").order_by("created_at")
     entries: list[Submission] = []
-    profiles, public = [], []
+    profiles, public, lost = [], [], []
     for count, entry in enumerate(scored):
         progress(f"Reading the entries on {validation}", count / len(scored))
-        ranks = profile(predictions_of(entry, validation).score)
+        try:
+            ranks = profile(files.predictions_of(entry, validation).score)
+        except files.LostFileError:
+            lost.append(entry)
+            continue
         if entry.team.kind == Team.Kind.TEAM:
             entries.append(entry)
             profiles.append(ranks)
         else:
             public.append(ranks)
+    files.require_excluded(lost)
     if not entries:
         return []
     teams = np.array([entry.team_id for entry in entries])

@@ -12,11 +12,12 @@ from challenge.models import ValidationSet
 from scoring.errors import InputError
 from scoring.metrics import SCORER_VERSION
 from scoring.progress import Progress, silent
-from submissions import discarding, jobs, ladder, leases
+from submissions import discarding, files, jobs, ladder, leases
 from submissions.basis import basis_of
 from submissions.models import Job, Score, Submission
 
-Replay = list[tuple[Submission, Score, bool | None]]
+Replay = list[tuple[Submission, Score | None, bool | None]]
+"""A team's entries, each with its new score (None if its file is lost) and whether it stands."""
 
 
 def request(
@@ -88,7 +89,8 @@ def run(job: Job, progress: Progress) -> None:
         # Entries scored meanwhile are caught up under the lock, so that none keeps an old score.
         for replay in _replay_all(proposed, replays, silent).values():
             for entry, score, stood in replay:
-                score.save()
+                if score:
+                    score.save()
                 Submission.objects.filter(pk=entry.pk).update(score=score, stood=stood)
         Score.objects.filter(submission__validation=validation, current_for=None).update(resampled=None)
         proposed.revision = current.revision + 1
@@ -127,6 +129,7 @@ def _replay_all(validation: ValidationSet, done: dict[int, Replay], progress: Pr
         earlier = done.get(team, [])
         unchanged = [(e.pk, e.stood) for e, _, _ in earlier] == [(e.pk, e.stood) for e in entries]
         replays[team] = earlier if unchanged else _replay(entries, validation)
+    files.require_excluded([entry for each in replays.values() for entry, score, _ in each if score is None])
     return replays
 
 
@@ -136,7 +139,11 @@ def _replay(entries: list[Submission], validation: ValidationSet) -> Replay:
     replay: Replay = []
     standing = None
     for entry in entries:
-        score = compute(entry, validation)
+        try:
+            score = compute(entry, validation)
+        except files.LostFileError:
+            replay.append((entry, None, None))  # Its old score is no bar for scores on a new basis.
+            continue
         # An entry that was excluded after its turn keeps that turn, and so the bar that it set.
         stood = None if entry.stood is None else ladder.stands(entry, score, standing, validation)
         if stood:

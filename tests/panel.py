@@ -59,8 +59,9 @@ def crowd(challenge, teams, entries_each):
     AuditEvent.objects.bulk_create(
         AuditEvent(challenge=challenge, actor=user, action="Test") for user in users
     )
+    shared = {"phase": phase, "validation": phase.validation, "file_hash": "0" * 64}
     entries = Submission.objects.bulk_create(
-        Submission(team=team, phase=phase, validation=phase.validation, number=n, rung=n, status="done")
+        Submission(team=team, number=n, rung=n, status="done", **shared)
         for team in made
         for n in range(1, entries_each + 1)
     )

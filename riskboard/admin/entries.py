@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -18,8 +19,9 @@ from riskboard.admin.exports import ExportingAdmin
 from riskboard.admin.figures import DIGITS, exact_figures
 from riskboard.admin.operations import Answers, Operation, ReasonForm
 from riskboard.admin.site import site
-from submissions import failures
+from submissions import failures, files
 from submissions.models import Score, Submission
+from submissions.uploads import received
 
 UNSETTLED_FAILURE = Q(status=Submission.Status.FAILED, excluded_because="")
 STATES = {
@@ -28,6 +30,10 @@ STATES = {
     "failed": UNSETTLED_FAILURE,
     "excluded": ~Q(excluded_because=""),
 }
+
+
+class RestoringForm(forms.Form):
+    file = forms.FileField(help_text="The very file that was sent: ask the team, or take it from a backup.")
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -187,6 +193,16 @@ class SubmissionAdmin(ExportingAdmin):
     def retry(self, request: HttpRequest, entry: Submission, answers: Answers) -> str:
         failures.retry(entry, logged_in(request))
         return "The entry is queued again."
+
+    @Operation(
+        "Restore the lost file",
+        "The stored copy is missing or damaged. Only the same bytes are accepted, so the entry cannot change.",
+        RestoringForm,
+        when=files.is_lost,
+    )
+    def restore(self, request: HttpRequest, entry: Submission, answers: Answers) -> str:
+        files.restore(entry, received(answers["file"]).data, logged_in(request))
+        return "The file is restored. You can now retry what failed for want of it."
 
     @Operation(
         "Exclude",

@@ -149,7 +149,7 @@ PANELS = {
     "submissions_baseline": "changelist add change retry withdraw",
     "submissions_job": "changelist change retry",
     "submissions_likeness": "changelist add change",
-    "submissions_submission": "changelist csv change figures retry exclude_entry",
+    "submissions_submission": "changelist csv change figures retry restore exclude_entry",
 }
 """The admin panel's pages that belong to a challenge. A panel without `add` lets nobody add."""
 
