@@ -1,24 +1,39 @@
-"""Handing a file to a browser or a script."""
+"""Handing a file to a browser or a script, which saves it and never shows it, whatever it holds."""
 
 import re
+from collections.abc import Iterable
 
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from challenge import storage
 
+ANY_FILE = "application/octet-stream"
+CSV = "text/csv; charset=utf-8"
 
-def attachment(file_hash: str, name: str) -> HttpResponse:
+
+def attachment(file_hash: str, name: str) -> StreamingHttpResponse:
     """A stored file. The caller has checked that this reader may have it."""
-    return attachment_of(storage.load(file_hash), name)
+    size, pieces = storage.stream(file_hash)
+    response = attachment_in_pieces(pieces, name)
+    response["Content-Length"] = size
+    return response
 
 
-def attachment_of(data: bytes, name: str, content_type: str = "application/octet-stream") -> HttpResponse:
-    """A file that a browser saves and never shows, whatever it holds or is called."""
+def attachment_in_pieces(
+    pieces: Iterable[bytes], name: str, content_type: str = ANY_FILE
+) -> StreamingHttpResponse:
+    return StreamingHttpResponse(pieces, content_type=content_type, headers=_headers(name))
+
+
+def attachment_of(data: bytes, name: str, content_type: str = ANY_FILE) -> HttpResponse:
+    return HttpResponse(data, content_type=content_type, headers=_headers(name))
+
+
+def _headers(name: str) -> dict[str, str | None]:
     name = re.sub(r"[^\w.()+ -]", "_", name).strip(". ") or "download"
-    headers = {
+    return {
         "Content-Disposition": content_disposition_header(True, name),
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "private, no-store",
     }
-    return HttpResponse(data, content_type=content_type, headers=headers)

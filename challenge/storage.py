@@ -3,15 +3,18 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
 
 ASIDE = "discarded"
+PIECE_BYTES = 2**18
 
 
 class DamagedFileError(OSError):
@@ -39,27 +42,42 @@ def store(data: bytes) -> str:
 
 
 def load(file_hash: str) -> bytes:
+    return b"".join(stream(file_hash)[1])
+
+
+def opened(file_hash: str) -> "File[bytes]":
+    """For reading in parts. Nothing checks the hash."""
     try:
-        data = _read(name_of(file_hash))
+        return default_storage.open(name_of(file_hash))
     except FileNotFoundError:
         if not default_storage.exists(f"{ASIDE}/{file_hash}"):
             raise
-        data = _read(f"{ASIDE}/{file_hash}")
-    if digest(data) != file_hash:
-        raise DamagedFileError(f"The stored file {file_hash} is damaged.")
-    return data
+        return default_storage.open(f"{ASIDE}/{file_hash}")
 
 
-def _read(name: str) -> bytes:
-    with default_storage.open(name) as file:
-        data: bytes = file.read()
-    return data
+def stream(file_hash: str) -> tuple[int, Iterator[bytes]]:
+    """A file's size and its pieces. The last comes only if the hash is right, so damage is never whole."""
+    file = opened(file_hash)
+
+    def pieces() -> Iterator[bytes]:
+        with file:
+            seen = hashlib.sha256(held := file.read(PIECE_BYTES))
+            while piece := file.read(PIECE_BYTES):
+                yield held
+                seen.update(held := piece)
+        if seen.hexdigest() != file_hash:
+            raise DamagedFileError(f"The stored file {file_hash} is damaged.")
+        yield held
+
+    size, rest = file.size, pieces()
+    return size, chain([next(rest)], rest)  # Trouble with a small file shows before a response has begun.
 
 
 def set_aside(file_hash: str) -> None:
     """Move a file to where `load` still finds it and `store` never writes. It may be absent."""
     with suppress(FileNotFoundError):
-        default_storage.save(f"{ASIDE}/{file_hash}", ContentFile(_read(name_of(file_hash))))
+        with default_storage.open(name_of(file_hash)) as file:
+            default_storage.save(f"{ASIDE}/{file_hash}", ContentFile(file.read()))
         default_storage.delete(name_of(file_hash))
 
 

@@ -16,9 +16,14 @@ def browse(user=None, **options):
     return client
 
 
+def body(response):
+    """Streamed or not."""
+    return response.getvalue().decode()
+
+
 def text(response):
     """What a reader sees."""
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body(response))).split())
 
 
 def hidden_fields(response):

@@ -1,7 +1,7 @@
 """A challenge's data, for those who have accepted its terms."""
 
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
@@ -19,7 +19,7 @@ def data(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 @login_required
-def download(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+def download(request: HttpRequest, slug: str, pk: int) -> HttpResponseBase:
     challenge = find_challenge(request, slug)
     file = get_object_or_404(challenge.files, pk=pk)
     if barrier := step_to_data(request, challenge):

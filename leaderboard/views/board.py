@@ -14,7 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from challenge import access
-from challenge.downloads import attachment_of
+from challenge.downloads import CSV, attachment_of
 from challenge.models import Phase
 from challenge.views.lookup import find_challenge, find_phase
 from leaderboard import snapshots
@@ -104,6 +104,4 @@ def download(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
     header = ["rank", "team", found.challenge.settings.metric_name, "ci_low", "ci_high", *CSV_LABELS]
     rows: list[Any] = public_rows(found)
     cells = ([row["rank"], row["team"], row["score"], *row["ci"], *map(row.get, CSV_LABELS)] for row in rows)
-    return attachment_of(
-        csv_bytes(header, cells), f"{slug}-{phase}-leaderboard.csv", "text/csv; charset=utf-8"
-    )
+    return attachment_of(csv_bytes(header, cells), f"{slug}-{phase}-leaderboard.csv", CSV)

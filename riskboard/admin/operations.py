@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from challenge.moderation import MAX_REASON
@@ -15,7 +15,7 @@ from challenge.views.lookup import status_of
 from scoring.errors import InputError
 
 Answers = dict[str, Any]
-Outcome = str | HttpResponse
+Outcome = str | HttpResponseBase
 """A sentence that reports success, or the page or file to answer with."""
 
 
@@ -51,7 +51,7 @@ class Operation:
 
     def page(
         self, request: HttpRequest, act: Callable[[Answers], Outcome], context: dict[str, Any], then: str
-    ) -> HttpResponse:
+    ) -> HttpResponseBase:
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         form, error = self.form(data, files, label_suffix=""), None
         if form.is_valid():

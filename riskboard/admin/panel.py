@@ -11,7 +11,7 @@ from django.contrib.admin.templatetags.admin_list import result_headers
 from django.contrib.admin.utils import lookup_field
 from django.contrib.admin.views.main import PAGE_VAR, SEARCH_VAR, ChangeList
 from django.db import models, transaction
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 
@@ -135,7 +135,7 @@ class Panel(ModelAdmin):
             for name, (route, view) in views.items()
         ]
 
-    def _operate(self, name: str, request: HttpRequest, object_id: str) -> HttpResponse:
+    def _operate(self, name: str, request: HttpRequest, object_id: str) -> HttpResponseBase:
         obj, operation = self.get_object(request, object_id), self.operations[name]
         challenge = self.challenge_of(obj)
         then = self.list_url(challenge) if operation.removes else address(obj)

@@ -8,7 +8,7 @@ from django import forms
 from django.contrib import admin
 from django.db import transaction
 from django.db.models import QuerySet, RestrictedError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404, render
 
 from challenge import access, audit, storage
@@ -125,7 +125,7 @@ class ScopedAdmin(Panel):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return bool(self.add_label) and "_saveasnew" not in request.POST
 
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:
         challenge = self.chosen_challenge(request)
         if challenge is None:
             context = {"challenges": access.organised_by(request.user), **self.place(None)}

@@ -14,7 +14,7 @@ from challenge.errors import NotAllowedError
 from challenge.models import Challenge, Team, ValidationSet
 from challenge.views.lookup import logged_in
 from riskboard.admin.display import Facts, code, lines, link_to, list_address
-from riskboard.admin.operations import Answers, Operation, ReviewedForm
+from riskboard.admin.operations import Answers, Operation, Outcome, ReviewedForm
 from riskboard.admin.scoped import ScopedAdmin
 from riskboard.admin.site import site
 from scoring.inputs.table import read_table
@@ -112,7 +112,7 @@ class ValidationSetAdmin(ScopedAdmin):
         return render(request, "organise/report.html", context)
 
     @Operation("Download the outcomes", f"You get the file of hidden outcomes, as it was stored. {ON_RECORD}")
-    def download(self, request: HttpRequest, validation: ValidationSet, answers: Answers) -> HttpResponse:
+    def download(self, request: HttpRequest, validation: ValidationSet, answers: Answers) -> Outcome:
         _record_sight(request, validation)
         return attachment(validation.outcomes_hash, validation.outcomes_name)
 

@@ -8,13 +8,19 @@ from boto3.exceptions import Boto3Error
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
-from django.core.files.base import ContentFile
+from django.core.files.base import File
 from storages.backends.s3 import S3Storage
+
+
+class Arriving(File):  # type: ignore[type-arg]
+    def read(self, size: int | None = None) -> bytes:
+        with _as_os_error():
+            return self.file.read(size)  # type: ignore[union-attr, no-any-return]
 
 
 class PrivateBucket(S3Storage):
     file_overwrite = True  # The same name means the same bytes.
-    transfer_config = TransferConfig(use_threads=False, num_download_attempts=1)
+    transfer_config = TransferConfig(use_threads=False)
     client_config = Config(
         connect_timeout=3,
         read_timeout=8,
@@ -26,9 +32,13 @@ class PrivateBucket(S3Storage):
     def url(self, *_: Any, **__: Any) -> NoReturn:
         raise ValueError("Stored files have no URL.")
 
-    def _open(self, name: str, mode: str = "rb") -> "ContentFile[bytes]":
-        with _as_os_error(), super()._open(name, mode) as file:
-            return ContentFile(file.read())
+    def _open(self, name: str, mode: str = "rb") -> "Arriving":
+        """The base class would fetch all of it before the first byte could be read."""
+        with _as_os_error():
+            found = self.bucket.Object(name).get()
+        file = Arriving(found["Body"], name)
+        file.size = found["ContentLength"]
+        return file
 
     def _save(self, name: str, content: Any) -> str:
         with _as_os_error():
@@ -48,6 +58,9 @@ def _as_os_error() -> Iterator[None]:
     try:
         yield
     except ClientError as error:
-        raise OSError(f"The S3 server refused: {error.response['Error'].get('Code')}.") from error
+        if error.response["Error"].get("Code") == "NoSuchKey":
+            raise FileNotFoundError("The bucket has no such file.") from error
+        status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+        raise OSError(f"The S3 server refused: {status}.") from error
     except (Boto3Error, BotoCoreError) as error:
         raise OSError(f"The S3 server does not answer: {type(error).__name__}.") from error

@@ -125,7 +125,7 @@ def test_downloads_wait_for_the_current_terms(cast):
     assert browse(cast.outsider).get(url).status_code == 403
     assert browse(cast.other_organiser).get(f"/challenges/elsewhere/data/{file.pk}/").status_code == 404
     response = browse(cast.owner).get(url)
-    assert response.content == data
+    assert response.getvalue() == data
     assert response["Content-Disposition"] == 'attachment; filename="_a___b.html"'
     assert (response["Content-Type"], response["X-Content-Type-Options"]) == (
         "application/octet-stream",
@@ -134,7 +134,7 @@ def test_downloads_wait_for_the_current_terms(cast):
     cast.challenge.terms.create(version=1, text="Be kind.")
     refused = browse(cast.owner).get(url)
     assert (refused.status_code, "Accept the current version" in text(refused)) == (403, True)
-    assert browse(cast.organiser).get(url).content == data
+    assert browse(cast.organiser).get(url).getvalue() == data
     assert "Be kind." in text(browse().get(URL + "terms/"))
 
 

@@ -125,6 +125,9 @@ from django.core.files.storage import default_storage
 data = {simulated.predictions_file()!r}
 assert storage.load(storage.store(data)) == data
 pytest.raises(FileNotFoundError, storage.load, "0" * 64)
+size, pieces = storage.stream(large := storage.store(bytes(3 * storage.PIECE_BYTES)))
+assert sum(map(len, pieces)) == size == 3 * storage.PIECE_BYTES
+default_storage.delete(storage.name_of(large))
 pytest.raises(ValueError, default_storage.url, "any")
 from django.utils import timezone
 soon = timezone.now() + timezone.timedelta(minutes=1)

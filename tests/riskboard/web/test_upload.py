@@ -74,7 +74,7 @@ def test_only_the_team_and_its_organisers_reach_an_entry(cast):
         readers = (cast.teammate, cast.organiser, cast.rival, cast.other_organiser, cast.outsider)
         assert [browse(user).get(path).status_code for user in readers] == [200, 200, 404, 404, 404]
         assert browse().get(path).status_code in (302, 404)
-    assert browse(cast.teammate).get(url + "file/").content == predictions_file()
+    assert browse(cast.teammate).get(url + "file/").getvalue() == predictions_file()
     assert "scores.csv" not in text(browse(cast.rival).get(URL))
 
 
