@@ -1,5 +1,6 @@
 """Time limits on PostgreSQL, so that a dead or frozen server gives an error and not a hang."""
 
+import time
 from typing import Any
 
 from django.conf import settings
@@ -23,15 +24,18 @@ def limit_waits(patience: int = 1) -> None:
 
 
 def _limit(connection: Any, seconds: int) -> None:
-    from psycopg.errors import OperationalError, _WaitTimeout
+    from psycopg import OperationalError
 
     wait = connection.wait
 
     def wait_briefly(*arguments: Any, **options: Any) -> Any:
         # A frozen server enforces no limit of its own, and its kernel still answers keep-alives.
+        limit, started = seconds + GRACE_SECONDS, time.monotonic()
         try:
-            return wait(*arguments, **{**options, "timeout": seconds + GRACE_SECONDS})
-        except _WaitTimeout:
+            return wait(*arguments, **{**options, "timeout": limit})
+        except OperationalError:
+            if time.monotonic() - started < limit:
+                raise
             connection.pgconn.finish()
             raise OperationalError("The database did not answer in time.") from None
 
