@@ -17,66 +17,52 @@ from challenge.views.steps import step_to_data, step_to_team
 from scoring.errors import InputError
 
 
+def _action(act: Callable[[HttpRequest, Challenge], str]) -> Callable[[HttpRequest, str], HttpResponse]:
+    """The view for one of the team page's forms. `act` returns the sentence that reports success."""
+
+    @require_POST
+    @login_required
+    def view(request: HttpRequest, slug: str) -> HttpResponse:
+        challenge = find_challenge(request, slug)
+        try:
+            messages.success(request, act(request, challenge))
+        except InputError as error:
+            return _show(request, challenge, error)
+        return redirect("team", slug)
+
+    return view
+
+
 @form_page
 def team(request: HttpRequest, slug: str) -> HttpResponse:
-    return (
-        _create(request, slug) if request.method == "POST" else _show(request, find_challenge(request, slug))
-    )
+    if request.method == "POST":
+        return _create(request, slug)
+    return _show(request, find_challenge(request, slug))
 
 
-@login_required
-def _create(request: HttpRequest, slug: str) -> HttpResponse:
-    name = request.POST.get("team_name", "")
-    return _act(
-        request,
-        slug,
-        lambda challenge: membership.create_team(logged_in(request), challenge, name),
-        "Your team is ready.",
-    )
+@_action
+def _create(request: HttpRequest, challenge: Challenge) -> str:
+    membership.create_team(logged_in(request), challenge, request.POST.get("team_name", ""))
+    return "Your team is ready."
 
 
-@require_POST
-@login_required
-def invite(request: HttpRequest, slug: str) -> HttpResponse:
+@_action
+def invite(request: HttpRequest, challenge: Challenge) -> str:
     address = request.POST.get("address", "")
-    return _act(
-        request,
-        slug,
-        lambda challenge: invitations.invite_to_team(logged_in(request), challenge, address),
-        f"An invitation is on its way to {address}.",
-    )
+    invitations.invite_to_team(logged_in(request), challenge, address)
+    return f"An invitation is on its way to {address}."
 
 
-@require_POST
-@login_required
-def renew(request: HttpRequest, slug: str) -> HttpResponse:
-    return _act(
-        request,
-        slug,
-        lambda challenge: invitations.renew_team_link(logged_in(request), challenge),
-        "Your team has a new link. The old one no longer works.",
-    )
+@_action
+def renew(request: HttpRequest, challenge: Challenge) -> str:
+    invitations.renew_team_link(logged_in(request), challenge)
+    return "Your team has a new link. The old one no longer works."
 
 
-@require_POST
-@login_required
-def leave(request: HttpRequest, slug: str) -> HttpResponse:
-    return _act(
-        request,
-        slug,
-        lambda challenge: membership.leave_team(logged_in(request), challenge),
-        "You have left the team.",
-    )
-
-
-def _act(request: HttpRequest, slug: str, action: Callable[[Challenge], object], done: str) -> HttpResponse:
-    challenge = find_challenge(request, slug)
-    try:
-        action(challenge)
-    except InputError as error:
-        return _show(request, challenge, error)
-    messages.success(request, done)
-    return redirect("team", slug)
+@_action
+def leave(request: HttpRequest, challenge: Challenge) -> str:
+    membership.leave_team(logged_in(request), challenge)
+    return "You have left the team."
 
 
 def _show(request: HttpRequest, challenge: Challenge, error: InputError | None = None) -> HttpResponse:

@@ -6,12 +6,14 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404
 from ninja import Router, Schema
+from pydantic import create_model
 
 from challenge import access, membership
 from challenge.downloads import attachment
 from challenge.models import Challenge
 from challenge.views.lookup import find_challenge, find_phase, logged_in
 from leaderboard import standings
+from leaderboard.models.board import Row
 from riskboard.api.callers import BearerIfAny
 from riskboard.api.fields import Name, Text
 from riskboard.api.schema import A_FILE
@@ -93,23 +95,14 @@ class Joined(Schema):
     status: str
 
 
-class BoardRow(Schema):
-    rank: int | None
-    team: str
-    score: float
-    ci: list[float]
-    tie_group: int | None
-    verdict: str | None
-    is_reference: bool
-    is_baseline: bool
-    is_simulated: bool
-    submitted_at: str
+ROW_FIELDS: dict[str, Any] = {name: kind for name, kind in Row.__annotations__.items() if name != "team_id"}
+BoardRow = create_model("BoardRow", __base__=Schema, **ROW_FIELDS)
 
 
 class Standings(Schema):
     metric: str
     sealed: bool
-    rows: list[BoardRow]
+    rows: list[BoardRow]  # type: ignore[valid-type]
 
 
 @router.get("/challenges", response=list[Listed], auth=BearerIfAny())
@@ -141,7 +134,7 @@ def download_file(request: HttpRequest, slug: Name, name: Name) -> HttpResponseB
 def get_leaderboard(request: HttpRequest, slug: Name, phase: Name) -> HttpResponse:
     """Each team's standing entry, best first. No rows while the phase is sealed."""
     found = find_phase(request, slug, phase)
-    rows = [{key: row[key] for key in BoardRow.model_fields} for row in standings.public_rows(found)]  # type: ignore[literal-required]
+    rows = [{key: row[key] for key in ROW_FIELDS} for row in standings.public_rows(found)]  # type: ignore[literal-required]
     # The rows were checked when they were built; validating thousands again would be most of the cost.
     return JsonResponse(
         {"metric": found.challenge.settings.metric_name, "sealed": found.is_sealed, "rows": rows}
