@@ -98,10 +98,11 @@ def _counted(part: Part) -> list[Counted]:
     ranked = sorted(standing_entries(part.ranked), key=lambda entry: (entry.created_at, entry.team_id))
     counted = [Counted(entry, entry.team.name, entry.team.kind) for entry in ranked]
     taken = {each.name for each in counted}
-    for phase in part.late:
+    for number, phase in enumerate(part.late, 1):
+        label = "late" if number == 1 else f"late, round {number}"
         for entry in sorted(standing_entries(phase), key=lambda entry: entry.team_id):
             if entry.phase_id:
-                name = f"{entry.team.name}, entry {entry.number}"
+                name = f"{entry.team.name} ({label})"
                 while name in taken:
                     name += "′"
                 taken.add(name)

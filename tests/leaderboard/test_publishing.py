@@ -273,7 +273,8 @@ def test_further_validation_and_late_entries_stay_sealed_until_a_new_version(tri
         releases.release_exact(first, trial.organiser)
 
     published.close(trial, late.slug)
-    assert exact(published.publish(trial, note="A late entry."))["further"] == []
+    second = exact(published.publish(trial, note="A late entry."))
+    assert (second["further"], second["models"][-1]["name"]) == ([], "Rooks (late)")
     assert board(trial) == ranking
     assert [row["rank"] for row in board(trial, "late")] == [None, None]
     assert "Rooks" in text(browse().get("/challenges/trial/leaderboard/late/"))
