@@ -14,7 +14,8 @@ from typing import Any
 from benchmarks.report_inputs import simulated_inputs
 from benchmarks.timing import duration, print_table, seconds, verdict, with_peak_megabytes
 from reporting.archive import make_archive, verify_archive
-from reporting.html import Urls
+from reporting.blocks import Figure
+from reporting.export import figure_json, spec_as_svg, svg_as_pdf
 from reporting.public import public_form
 from reporting.report import Report, write_report
 from reporting.results import build_results
@@ -73,18 +74,18 @@ def peer_figure(data: bytes) -> None:
 def requests() -> Iterator[list[str]]:
     inputs = simulated_inputs("survival", 51, 313)
     results = build_results(inputs)
-    public, archive, urls = public_form(results), make_archive(inputs, results), Urls(page=str, file=str)
+    archive = make_archive(inputs, results)
+
+    def drawn(key: str) -> bytes:
+        return spec_as_svg(figure_json(Report(results).exhibit(Figure, key)))
+
     work = {
         "Public form": lambda: public_form(results),
-        "Ranking page": lambda: Report(public).html("ranking", urls),
-        "A model's page": lambda: Report(public).html("model-7", urls),
-        "Three-panel figure (AUC and two Kaplan-Meier), SVG": lambda: Report(results).file(
-            "model-7-performance.svg"
-        ),
+        "Three-panel figure (AUC and two Kaplan-Meier), SVG": lambda: drawn("model-7-performance"),
         "Peer: one Kaplan-Meier panel by lifelines, SVG": lambda: peer_figure(
             inputs.validation.outcomes.data
         ),
-        "Heat map, PDF": lambda: Report(results).file("meta-analysis.pdf"),
+        "Heat map, PDF": lambda: svg_as_pdf(drawn("meta-analysis")),
         "Archive": lambda: make_archive(inputs, results),
         "Verify": lambda: verify_archive(io.BytesIO(archive)),
     }

@@ -13,8 +13,8 @@ from typing import IO, Any
 
 from reporting.inputs import File, ReportInputs
 from reporting.public import public_form
-from reporting.report import read_results, results_json
 from reporting.results import build_results
+from reporting.results_file import read_results, results_json
 from reporting.zipping import zipped
 from scoring.errors import InputError, TooLargeError
 from scoring.progress import Progress, silent
@@ -22,7 +22,8 @@ from scoring.settings import checked
 from scoring.undefined import Result
 
 MAX_UNPACKED = 2 * 2**30
-MAX_JSON = 256 * 2**20
+MAX_JSON = 2**30
+"""The results of 2,000 models take a quarter of this."""
 MAX_MEMBERS = 20_000
 TOLERANCE = 1e-9
 """Relative: another processor may add in another order."""

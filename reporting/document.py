@@ -2,14 +2,13 @@
 
 import base64
 import hashlib
-import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files as package_files
 from pathlib import Path
 
 from reporting.blocks import Figure, Page, Table
-from reporting.export import figure_spec, spec_as_svg, svg_as_pdf, table_csv
+from reporting.export import figure_json, figure_spec, spec_as_svg, svg_as_pdf, table_csv
 from reporting.html import Urls, render_page, templates
 from scoring.progress import Progress, silent
 
@@ -61,7 +60,7 @@ def draw_figures(pages: Sequence[Page], progress: Progress) -> dict[str, bytes]:
     figures = [figure for page in pages if not page.on_request for figure in _figures(page)]
     drawn, draw_once = {}, cache(spec_as_svg)  # The leader's figures are on two pages.
     for done, figure in enumerate(figures, 1):
-        drawn[figure.key] = draw_once(json.dumps(figure_spec(figure), allow_nan=False))
+        drawn[figure.key] = draw_once(figure_json(figure))
         progress("Drawing figures", done / len(figures))
     return drawn
 

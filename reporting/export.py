@@ -1,5 +1,6 @@
 """Figures and tables as files."""
 
+import json
 import re
 from typing import Any
 
@@ -22,6 +23,10 @@ def figure_spec(figure: Figure) -> Spec:
     return {"$schema": SCHEMA, "config": CONFIG, **_printable(spec)}
 
 
+def figure_json(figure: Figure) -> str:
+    return json.dumps(figure_spec(figure), allow_nan=False)
+
+
 def _printable(part: Any) -> Any:
     """One control character in a label would make the whole SVG unreadable."""
     if isinstance(part, str):
@@ -33,31 +38,16 @@ def _printable(part: Any) -> Any:
     return part
 
 
-def spec_as_svg(spec: Spec | str) -> bytes:
-    """From a specification, or its JSON."""
+def spec_as_svg(spec: str) -> bytes:
     import vl_convert
 
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
-
-
-def figure_svg(figure: Figure) -> bytes:
-    return spec_as_svg(figure_spec(figure))
 
 
 def svg_as_pdf(svg: bytes) -> bytes:
     import vl_convert
 
     return vl_convert.svg_to_pdf(svg.decode())
-
-
-def figure_pdf(figure: Figure) -> bytes:
-    return svg_as_pdf(figure_svg(figure))
-
-
-def figure_png(figure: Figure, scale: float = 3) -> bytes:
-    import vl_convert
-
-    return vl_convert.svg_to_png(figure_svg(figure).decode(), scale=scale)
 
 
 def table_csv(table: Table) -> bytes:

@@ -1,56 +1,32 @@
 """A results object as pages and files."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
-from reporting.blocks import Block, Figure, Link, Notice, Page, Paragraph, Section, Table
+from reporting.blocks import Block, Figure, Notice, Page, Section, Table
 from reporting.document import draw_figures, render_document, write_document
-from reporting.export import figure_pdf, figure_png, figure_spec, figure_svg, table_csv
 from reporting.html import Urls, render_page
-from reporting.pages.cohorts import cohorts_page
-from reporting.pages.meta import meta_page
-from reporting.pages.methods import ORGANISER, methods_page
-from reporting.pages.model import compare_page, model_page, performance, with_reference
-from reporting.pages.ranking import pairs_page, ranking_sections
-from reporting.pages.strata import has_strata, strata_page
+from reporting.pages.cohorts import cohort_sections
+from reporting.pages.meta import meta_sections
+from reporting.pages.methods import ORGANISER, methods_sections
+from reporting.pages.model import compare_page, model_page
+from reporting.pages.overview import final_sections, further_sections, models_sections
+from reporting.pages.ranking import pairs_page
+from reporting.pages.strata import strata_of, strata_sections
 from reporting.pages.view import View
+from reporting.results_file import read_results, results_json
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
 from scoring.undefined import Result
 
-FORMAT = 1
-"""Of results.json. Published results must open in later releases, so a new shape needs an upgrade step."""
+Exhibit = TypeVar("Exhibit", Figure, Table)
 
-FIGURE_FILES: dict[str, tuple[Callable[[Figure], bytes], str]] = {
-    "svg": (figure_svg, "image/svg+xml"),
-    "pdf": (figure_pdf, "application/pdf"),
-    "png": (figure_png, "image/png"),
-    "json": (lambda figure: json.dumps(figure_spec(figure), allow_nan=False).encode(), "application/json"),
-}
 _COMPARISON = re.compile(r"compare-([1-9][0-9]{0,5})-([1-9][0-9]{0,5})")
 _OWN_PAGE = re.compile(rf"{_COMPARISON.pattern}|(further-[0-9]+-)?(model-[0-9]+|pairs)")
-
-
-def results_json(results: Result) -> bytes:
-    return json.dumps(results, allow_nan=False, separators=(",", ":")).encode()
-
-
-def read_results(data: bytes, name: str = "results.json") -> Result:
-    try:
-        results = json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"This is not readable JSON ({error}).", source=name) from error
-    if not isinstance(results, dict) or not results.keys() >= {"format", "form"}:
-        raise InputError("These are not the results of a riskboard report.", source=name)
-    if results["format"] != FORMAT:
-        raise InputError(
-            f"These results have format {results['format']}, and this release reads {FORMAT}.", source=name
-        )
-    return results
 
 
 def compare_key(first: str, second: str) -> str:
@@ -70,25 +46,22 @@ class Report:
         ]
 
     @cached_property
-    def _main_pages(self) -> dict[str, Page]:
+    def _main_pages(self) -> dict[str, tuple[str, Callable[[], list[Section]]]]:
+        """Each one's title, and how to make the rest."""
         view = self._view
-        excluded = [[entry["name"], entry["reason"]] for entry in self.results["excluded"]]
-        table = Table("excluded", "Entries left out of the ranking", ["Entry", "Reason"], excluded)
-        ranking = [*ranking_sections(view), Section("Excluded entries", [table] if excluded else [])]
-        pages = [
-            Page("ranking", "Ranking", ranking),
-            Page(
-                "models",
-                "Models",
-                [Section("", list(self._leader(view, "leader"))), Section("Every model", [self._index()])],
-            ),
-            meta_page(view),
-            *([strata_page(view)] if has_strata(view) else []),
-            *([cohorts_page(view)] if self.results["cohort_data"] else []),
-            *map(self._further_page, self._further),
-            methods_page(view, self._further),
-        ]
-        return {page.key: page for page in pages}
+        pages: dict[str, tuple[str, Callable[[], list[Section]]]] = {
+            "ranking": ("Ranking", partial(final_sections, view)),
+            "models": ("Models", partial(models_sections, view)),
+            "meta-analysis": ("Meta-analysis", partial(meta_sections, view)),
+        }
+        if strata := strata_of(view):
+            pages["strata"] = f"By {' and '.join(strata)}", partial(strata_sections, view)
+        if self.results["cohort_data"]:
+            pages["cohorts"] = "Cohorts", partial(cohort_sections, view)
+        for other in self._further:
+            title = ": ".join(filter(None, ["Further validation", other.data["name"]]))
+            pages[other.prefix.rstrip("-")] = title, partial(further_sections, other)
+        return pages | {"methods": ("Methods", partial(methods_sections, view, self._further))}
 
     @cached_property
     def _other_pages(self) -> dict[str, Callable[[], Page]]:
@@ -99,42 +72,11 @@ class Report:
                 pages[f"{view.prefix}pairs"] = partial(pairs_page, view)
         return pages
 
-    def _leader(self, view: View, key: str) -> list[Block]:
-        models = with_reference(view, view.leader)
-        opening = f"The leader, {view.leader['name']}" + (
-            ", beside the reference model." if models[1:] else "."
-        )
-        return [Paragraph(opening), *performance(view, view.prefix + key, models)]
-
-    def _index(self) -> Table:
-        view = self._view
-        rows: list[list[str | Link]] = [
-            [
-                view.link(model),
-                model["kind"],
-                *("yes" if model[key] else "no" for key in ("write_up", "code_url")),
-            ]
-            for model in view.models
-        ]
-        return Table(
-            "models", "Models, in the order of the ranking", ["Model", "Kind", "Write-up", "Code"], rows
-        )
-
-    def _further_page(self, view: View) -> Page:
-        sections = [*ranking_sections(view), Section("Performance", self._leader(view, "leader"))]
-        if has_strata(view):
-            sections += strata_page(view).sections
-        return Page(
-            view.prefix.rstrip("-"),
-            ": ".join(filter(None, ["Further validation", view.data["name"]])),
-            sections,
-        )
-
     @property
     def menu(self) -> list[tuple[str, str]]:
-        return [(page.key, page.title) for page in self._main_pages.values()]
+        return [(key, title) for key, (title, _) in self._main_pages.items()]
 
-    @property
+    @cached_property
     def models(self) -> list[tuple[str, str]]:
         return [(self._view.key(model), self._view.label(model)) for model in self._view.models]
 
@@ -165,8 +107,11 @@ class Report:
             if first == second or max(first, second) >= len(models):
                 raise KeyError(key)
             page = compare_page(self._view, key, models[first], models[second])
+        elif key in self._main_pages:
+            title, sections = self._main_pages[key]
+            page = Page(key, title, sections())
         else:
-            page = self._other_pages[key]() if key in self._other_pages else self._main_pages[key]
+            page = self._other_pages[key]()
         return self._marked(page) if self._simulated else page
 
     def _marked(self, page: Page) -> Page:
@@ -183,8 +128,7 @@ class Report:
         """Every page but those that compare two models."""
         return [self.page(key) for key in (*self._main_pages, *self._other_pages)]
 
-    def html(self, key: str, urls: Urls) -> str:
-        page = self.page(key)
+    def html(self, page: Page, urls: Urls) -> str:
         banner = Section("", [Notice(self.banner)] if self.banner else [])
         return render_page(replace(page, sections=[banner, *page.sections]), urls)
 
@@ -195,22 +139,14 @@ class Report:
         html = render_document(self.title, pages, banner=self.banner, subtitle=self.subtitle, drawn=drawn)
         return html.encode(), drawn
 
-    def file(self, name: str) -> tuple[bytes, str]:
-        """A download and its content type."""
-        if name == "results.json":
-            return results_json(self.results), "application/json"
-        if name == "index.html":
-            return self.document()[0], "text/html; charset=utf-8"
-        key, _, suffix = name.rpartition(".")
+    def exhibit(self, kind: type[Exhibit], key: str) -> Exhibit:
+        """A figure and a table may share a key."""
         own = _OWN_PAGE.match(key)
         for page in map(self.page, [own[0]] if own else self._main_pages):
             for block in page.exhibits():
-                if block.key == key and isinstance(block, Table) and suffix == "csv":
-                    return table_csv(block), "text/csv; charset=utf-8"
-                if block.key == key and isinstance(block, Figure) and suffix in FIGURE_FILES:
-                    render, content_type = FIGURE_FILES[suffix]
-                    return render(block), content_type
-        raise KeyError(name)
+                if isinstance(block, kind) and block.key == key:
+                    return block
+        raise KeyError(key)
 
     @property
     def subtitle(self) -> str:

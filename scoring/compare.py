@@ -3,7 +3,9 @@
 `resampled` is resamples × models, as `Scorer.bootstrap` gives it; `a` and `b` are columns of it.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from scoring.data import Floats, Ints
 from scoring.errors import InputError
 from scoring.metrics import DECIMALS, Metric
+from scoring.threads import available_threads
 
 AHEAD = 3
 """A Bayes factor above this puts one model ahead of another."""
@@ -71,12 +74,18 @@ def paired_difference(a: Floats, b: Floats) -> tuple[float, float]:
 
 def paired_difference_matrix(resampled: Floats) -> Floats:
     """Models × models × (low, high): the percentile interval of each row's model minus each column's."""
-    _check(resampled)
+    size = max(1, _CELLS_PER_BATCH // _check(resampled))
     models = np.ascontiguousarray(resampled.T)
     ends = np.zeros((len(models), len(models), 2))
-    for row, model in enumerate(models):
-        ends[row, :row] = _tails(model - models[:row])
+
+    def fill(row: int) -> None:
+        for first in range(0, row, size):
+            others = slice(first, min(first + size, row))
+            ends[row, others] = _tails(models[row] - models[others])
         ends[:row, row] = 0 - ends[row, :row, ::-1]
+
+    with ThreadPoolExecutor(available_threads()) as pool:
+        list(pool.map(fill, range(len(models))))
     return ends
 
 
@@ -116,10 +125,16 @@ def bayes_factor(a: Floats, b: Floats, metric: Metric) -> BayesFactor:
 
 def bayes_factor_matrix(resampled: Floats, metric: Metric) -> list[list[BayesFactor]]:
     """The factor of each row's model over each column's."""
-    resamples = _check(resampled)
+    factor = cache(partial(_factor, resamples=_check(resampled)))
     models = np.ascontiguousarray(metric.oriented(resampled).T)
-    wins = [[int(np.count_nonzero(row)) for row in model > models] for model in models]
-    return [[_factor(won - wins[b][a], resamples) for b, won in enumerate(row)] for a, row in enumerate(wins)]
+    size = max(1, 8 * _CELLS_PER_BATCH // len(resampled))
+    wins = np.zeros((len(models), len(models)), dtype=np.int64)
+    for first in range(0, len(models), size):
+        for row, model in enumerate(models):
+            wins[row, first : first + size] = list(
+                map(np.count_nonzero, model > models[first : first + size])
+            )
+    return [list(map(factor, row.tolist())) for row in wins - wins.T]
 
 
 def verdict(a: Floats, reference: Floats, metric: Metric) -> Verdict:

@@ -12,6 +12,8 @@ class Edition(models.Model):
     facts = models.JSONField(default=dict, help_text="A digest of each kind of input, to tell what changed.")
     results_hash = models.CharField(max_length=64, help_text="The exact results.")
     public_hash = models.CharField(max_length=64, help_text="The same in their public form.")
+    results_pieces_hash = models.CharField(max_length=64, default="", help_text="As pages read them.")
+    public_pieces_hash = models.CharField(max_length=64, default="", help_text="As pages read them.")
 
     class Meta:
         abstract = True

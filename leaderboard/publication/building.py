@@ -13,14 +13,16 @@ from leaderboard.publication import boards, contents, handouts, publishing
 from leaderboard.publication.inputs import report_inputs
 from leaderboard.publication.options import Options
 from reporting.archive import make_archive
+from reporting.pieces import in_pieces
 from reporting.public import public_form
-from reporting.report import Report, results_json
+from reporting.report import Report
 from reporting.results import build_results
+from reporting.results_file import results_json
 from reporting.zipping import zipped
 from scoring.errors import InputError
 from scoring.progress import Progress
 from scoring.undefined import Result
-from submissions import leases
+from submissions import discarding, leases
 from submissions.models import Job, Submission
 
 CHANGED = "Nothing was published, because these changed while the report was being made: {}. Publish again."
@@ -38,8 +40,11 @@ def preview(job: Job, progress: Progress) -> None:
     results = preview_results(found, progress)
     fields = _edition(found, results, public_form(results))
     with transaction.atomic():
+        earlier = Preview.objects.filter(challenge=job.challenge)
+        replaced = set(earlier.values_list(*filter(storage.names_a_file, fields)).first() or ()) - {""}
         Preview.objects.update_or_create(challenge=job.challenge, defaults=fields)
         leases.finish(job)
+    discarding.discard(replaced)
 
 
 def publish(job: Job, progress: Progress) -> None:
@@ -76,6 +81,8 @@ def _edition(found: contents.Contents, results: Result, public: Result) -> dict[
         "facts": found.facts(),
         "results_hash": storage.store(results_json(results)),
         "public_hash": storage.store(results_json(public)),
+        "results_pieces_hash": storage.store(in_pieces(results)),
+        "public_pieces_hash": storage.store(in_pieces(public)),
     }
 
 

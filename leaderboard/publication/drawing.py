@@ -1,6 +1,7 @@
 """Pages and files made on request. They are kept, and only a few of a process's threads may wait for one."""
 
 import io
+import json
 import threading
 import zipfile
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from django.core.cache.backends.locmem import LocMemCache
 from challenge import storage
 from leaderboard.publication import painter
 from leaderboard.publication.editions import Reading
+from reporting.blocks import Figure, Table
+from reporting.export import figure_json, table_csv
 from reporting.html import Urls
 
 MOST_WAITING = 3
@@ -28,11 +31,15 @@ class BusyError(Exception):
     """Others are waiting already. The reader should ask again in a moment."""
 
 
-def page(reading: Reading, key: str) -> str:
-    """An unknown key is a KeyError, here and below."""
+def page(reading: Reading, key: str) -> tuple[str, str]:
+    """Its title and its HTML. An unknown key is a KeyError, here and below."""
     place = f"{reading.file_hash} {reading.page_url(key)}"
-    urls = Urls(page=reading.page_url, file=reading.file_url)
-    return (_kept(place) or _keep(place, reading.report.html(key, urls).encode())).decode()
+    if not (kept := _kept(place)):
+        found = reading.report.page(key)
+        html = reading.report.html(found, Urls(page=reading.page_url, file=reading.file_url))
+        kept = _keep(place, json.dumps([found.title, html]).encode())
+    title, html = json.loads(kept)
+    return title, html
 
 
 def exhibit(reading: Reading, name: str) -> bytes:
@@ -44,8 +51,8 @@ def exhibit(reading: Reading, name: str) -> bytes:
 
     def make() -> bytes:
         if kind == "csv":
-            return reading.report.file(name)[0]
-        return painter.paint(reading.report.file(f"{key}.json")[0], kind)
+            return table_csv(reading.report.exhibit(Table, key))
+        return painter.paint(figure_json(reading.report.exhibit(Figure, key)), kind)
 
     return in_turn(f"{reading.file_hash} {name}", make)
 

@@ -14,7 +14,9 @@ from challenge import access, audit, storage
 from challenge.models import Challenge
 from leaderboard.models import Edition, Preview, Publication
 from leaderboard.publication.releases import held_back_by
-from reporting.report import Report, read_results
+from reporting.pieces import open_pieces
+from reporting.report import Report
+from reporting.results_file import read_results
 
 NAME = re.compile(r"v(?P<version>[1-9][0-9]{0,5})(?P<exact>-exact)?|preview(?P<public>-public)?")
 ONE_SITTING = timedelta(minutes=10)
@@ -41,7 +43,9 @@ class Reading:
 
     @property
     def report(self) -> Report:
-        return _report(self.file_hash)
+        edition = self.edition
+        pieces = edition.results_pieces_hash if self.is_exact else edition.public_pieces_hash
+        return _report(self.file_hash, pieces)
 
     @property
     def is_for_anyone(self) -> bool:
@@ -99,5 +103,8 @@ def _record_viewing(challenge: Challenge, user: access.Visitor, detail: str) -> 
 
 
 @lru_cache(maxsize=8)
-def _report(file_hash: str) -> Report:
+def _report(file_hash: str, pieces_hash: str) -> Report:
+    """An edition without pieces is read whole."""
+    if pieces_hash:
+        return Report(open_pieces(storage.opened(pieces_hash)))
     return Report(read_results(storage.load(file_hash)))

@@ -8,7 +8,8 @@ from leaderboard.publication.building import preview_results
 from leaderboard.publication.options import Options
 from leaderboard.publication.publishing import read_for_preview
 from reporting.public import public_form
-from reporting.report import read_results, write_report
+from reporting.report import write_report
+from reporting.results_file import read_results
 from scoring.errors import InputError
 from scoring.progress import Progress
 

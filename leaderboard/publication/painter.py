@@ -4,7 +4,6 @@ The child starts with the first figure, hence after the server's fork, and ends 
 """
 
 import atexit
-import json
 import os
 import pickle
 import signal
@@ -19,8 +18,8 @@ from reporting.export import spec_as_svg, svg_as_pdf
 LONGEST_SECONDS = 60
 
 
-def paint(spec: bytes, kind: str) -> bytes:
-    """A Vega-Lite specification as `svg` or `pdf`. Only one thread at a time may call this."""
+def paint(spec: str, kind: str) -> bytes:
+    """Vega-Lite JSON as `svg` or `pdf`. Only one thread at a time may call this."""
     if _child().poll() is not None:
         _stop()
     child = _child()
@@ -61,7 +60,7 @@ def _serve() -> None:
             spec, kind = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
-        svg = spec_as_svg(json.loads(spec))
+        svg = spec_as_svg(spec)
         pickle.dump(svg_as_pdf(svg) if kind == "pdf" else svg, sys.stdout.buffer)
         sys.stdout.buffer.flush()
 

@@ -25,7 +25,7 @@ def page(request: HttpRequest, slug: str, edition: str = "", key: str = "ranking
     if key == "compare":
         return _compare(request, reading)
     try:
-        title, body = reading.report.page(key).title, drawing.page(reading, key)
+        title, body = drawing.page(reading, key)
     except KeyError:
         raise Http404 from None
     return _render(request, reading, key, title, "page", {"body": mark_safe(body)})

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from reporting.blocks import Block, Figure, Notice, Page, Section, Spec, Table
+from reporting.blocks import Block, Figure, Notice, Section, Spec, Table
 from reporting.figures import theme
 from reporting.figures.points import components
 from reporting.formatting import Shown, listed, patients, percent
@@ -22,16 +22,15 @@ INDENT = "\u2003"
 COMPONENTS = {"all": "All variables", "binary": "Binary variables"}
 
 
-def cohorts_page(view: View) -> Page:
+def cohort_sections(view: View) -> list[Section]:
     data = view.data["cohort_data"]
-    sections = [
+    return [
         Section(
             "Baseline characteristics", list(_baseline(view, data["baseline"])) if data["baseline"] else []
         ),
         Section("Outcomes by cohort", list(_outcomes(view, data["outcomes"])) if data["outcomes"] else []),
         Section("Principal components", list(_components(data["components"])) if data["components"] else []),
     ]
-    return Page("cohorts", "Cohorts", sections)
 
 
 def _baseline(view: View, table: Result) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from reporting.blocks import Block, Figure, Notice, Page, Paragraph, Section, Spec, Table
+from reporting.blocks import Block, Figure, Notice, Paragraph, Section, Spec, Table
 from reporting.figures import theme
 from reporting.figures.heat_map import cluster_colours, heat_map
 from reporting.figures.lines import lines
@@ -29,14 +29,13 @@ MOST_BARS = 30
 IN_REFERENCE, NOT_IN_REFERENCE = "In the reference model", "Not in the reference model"
 
 
-def meta_page(view: View) -> Page:
-    sections = [
+def meta_sections(view: View) -> list[Section]:
+    return [
         Section("Groups of patients", list(_clusters(view))),
         Section("Agreement between models", list(_agreement(view))),
         Section("The community ensemble", list(_ensemble(view))),
         Section("Variables that teams named", list(_variables(view.data["variables"]))),
     ]
-    return Page("meta-analysis", "Meta-analysis", sections)
 
 
 def _labels(view: View) -> list[str]:
@@ -84,26 +83,24 @@ def _agreement(view: View) -> Iterator[Block]:
     if len(view.ranked) < 2:
         yield Notice("Agreement needs at least two models.")
         return
-    values = np.array(view.data["agreement"], dtype=float)
     caption = (
         "At 1, two models put the patients in the same order; at 0, their orders are unrelated. Models are "
         "in the order of the dendrogram."
     )
-    between = values[np.triu_indices(len(values), 1)]
-    if np.isfinite(between).any():
-        caption += f" The median is {number(float(np.nanmedian(between)), 2)}."
-    if np.isnan(between).any():
+    if (median := view.data.get("median_agreement")) is not None:
+        caption += f" The median is {number(median, 2)}."
+    if any(model["constant"] for model in view.ranked):
         caption += " Grey: a model that gave every patient the same score has no correlation."
-    if len(values) > MOST_LABELS:
+    if len(view.ranked) > MOST_LABELS:
         caption += " There are too many to name here."
+    yield Figure("agreement", "Rank correlation between models", caption, partial(_correlations, view))
+
+
+def _correlations(view: View) -> Spec:
+    values = np.array(view.data["agreement"], dtype=float)
     printed = [[number(value, 2) for value in row] for row in values] if len(values) <= MOST_PRINTED else []
     scale = AGREEMENT if (values < 0).any() else AGREEMENT_ABOVE_ZERO
-    yield Figure(
-        "agreement",
-        "Rank correlation between models",
-        caption,
-        partial(matrix, values, _labels(view), _labels(view), scale, printed=printed),
-    )
+    return matrix(values, _labels(view), _labels(view), scale, printed=printed)
 
 
 def _ensemble(view: View) -> Iterator[Block]:

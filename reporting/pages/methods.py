@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reporting.blocks import Page, Paragraph, Section, Table
+from reporting.blocks import Paragraph, Section, Table
 from reporting.formatting import counted, listed
 from reporting.pages.view import View
 from scoring.data import DAYS_PER_MONTH
@@ -20,7 +20,7 @@ ORGANISER = (
 )
 
 
-def methods_page(view: View, further: Sequence[View]) -> Page:
+def methods_sections(view: View, further: Sequence[View]) -> list[Section]:
     data = view.data
     paragraphs = [" ".join(_scoring(view)), " ".join(_comparing(view)), " ".join(_describing(view))]
     for other in further:
@@ -37,7 +37,7 @@ def methods_page(view: View, further: Sequence[View]) -> Page:
         sources,
         "The hashes name the exact files that were scored.",
     )
-    sections = [
+    return [
         Section("", [Paragraph(text) for text in paragraphs if text]),
         Section("Data", [Paragraph(data["credit"])] if data["credit"] else []),
         Section(
@@ -45,7 +45,6 @@ def methods_page(view: View, further: Sequence[View]) -> Page:
             [Paragraph(PUBLIC if view.public else ORGANISER), *([files] if sources else [])],
         ),
     ]
-    return Page("methods", "Methods", sections)
 
 
 def _scoring(view: View) -> Iterator[str]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice, repeat
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,8 @@ FACTORS = Scale(
     theme.DIVERGING[::-1],
     "['≤1/81', '1/9', '1', '9', '≥81'][datum.value / 2 + 2]",
 )
+BEST = 55
+"""The most models whose pairs all fit in a page's table."""
 BLUES = ("#ffffff", "#4292c6", "#08306b")
 REVERSED = (
     "The scores of {} rank patients worse than chance, and may be reversed (survival sent in place of risk). "
@@ -227,17 +230,29 @@ class _PairRows(Sequence[Sequence[str]]):
     """Each row is worded when it is read: 500 models make 124,750, of which a page shows the first few."""
 
     def __init__(self, view: View) -> None:
-        self._view, self._pairs = view, list(combinations(range(len(view.models)), 2))
+        self._view = view
 
     def __len__(self) -> int:
-        return len(self._pairs)
+        return comb(len(self._view.models), 2)
 
     def __getitem__(self, at: Any) -> Any:
-        if isinstance(at, slice):
-            return [self[row] for row in range(len(self))[at]]
-        view, pair = self._view, self._pairs[at]
-        factor, difference = view.pair(*pair)
-        return [*(view.label(view.models[side]) for side in pair), difference, bayes_factor(factor)]
+        if not isinstance(at, slice):
+            return self._row(next(islice(self._pairs(), range(len(self))[at], None)))
+        return list(map(self._row, islice(self._pairs(), *at.indices(len(self)))))
+
+    def __iter__(self) -> Iterator[Sequence[str]]:
+        return map(self._row, self._pairs())
+
+    def _pairs(self) -> Iterator[tuple[int, int]]:
+        """Those among the best models come first, as they are the ones that a page has room for."""
+        models = len(self._view.models)
+        yield from combinations(range(min(models, BEST)), 2)
+        for first in range(models):
+            yield from zip(repeat(first), range(max(first + 1, BEST), models))
+
+    def _row(self, pair: tuple[int, int]) -> list[str]:
+        factor, difference = self._view.pair(*pair)
+        return [*(self._view.labels[side] for side in pair), difference, bayes_factor(factor)]
 
 
 def pairs_page(view: View) -> Page:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from reporting.blocks import Block, Figure, Link, Notice, Page, Section, Spec, Table
+from reporting.blocks import Block, Figure, Link, Notice, Section, Spec, Table
 from reporting.figures import theme
 from reporting.figures.forest import ForestRow, forest
 from reporting.figures.lines import lines
@@ -20,8 +20,8 @@ POOLING = (
 )
 
 
-def has_strata(view: View) -> bool:
-    return "cohorts" in view.leader or "years" in view.leader
+def strata_of(view: View) -> list[str]:
+    return [word for word in ("cohort", "year") if f"{word}s" in view.leader]
 
 
 def _name(view: View) -> str:
@@ -144,15 +144,12 @@ def _years(view: View, model: Result) -> Spec:
     )
 
 
-def strata_page(view: View) -> Page:
+def strata_sections(view: View) -> list[Section]:
     key = f"{view.prefix}strata"
-    sections = [
+    return [
         Section("By cohort", list(_all_cohorts(view, key)) if "cohorts" in view.leader else []),
         Section("By year", list(_all_years(view, key)) if "years" in view.leader else []),
     ]
-    return Page(
-        key, "By " + " and ".join(word for word in ("cohort", "year") if f"{word}s" in view.leader), sections
-    )
 
 
 def _range(spread: Result | None, digits: int = 3) -> Shown:

@@ -103,7 +103,7 @@ class View:
         return f"{self.prefix}model-{self.position(model) + 1}"
 
     @cached_property
-    def _labels(self) -> list[str]:
+    def labels(self) -> list[str]:
         labels = []
         # Where everything is simulated, the report says so once and not on every row.
         marked = not all(model["simulated"] for model in self.models)
@@ -120,7 +120,7 @@ class View:
         return labels
 
     def label(self, model: Result) -> str:
-        return self._labels[self.position(model)]
+        return self.labels[self.position(model)]
 
     def link(self, model: Result) -> Link:
         return Link(self.label(model), page=self.key(model))

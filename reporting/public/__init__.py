@@ -18,6 +18,7 @@ REPORT = {
     "caution": same,
     "excluded": unchanged("name", "reason"),
     "agreement": ROUGH,
+    "median_agreement": ROUGH,
     "variables": {"teams": same, "named": unchanged("name", "teams", "in_reference")},
     "ensemble": {
         **unchanged("method", "members", "order", "note"),

@@ -162,7 +162,7 @@ def _add_binary(public: Result, model: Result, results: Result) -> None:
     if model["calibration"]:
         starts = np.array([group["from"] for group in groups])
         curves["net_benefit"] = decision_curve(event, np.repeat(starts, sizes), starts[starts < 1])[:2]
-        public["calibration"] = list(map(_binary_point, groups))
+        public["calibration"] = [_binary_point(group, results.get("design_effect", 1)) for group in groups]
     public["curves"] = {
         name: keep([side.tolist() for side in pair], SCORE if name == "net_benefit" else ROUGH)
         for name, pair in curves.items()
@@ -200,7 +200,11 @@ def _join_last(groups: list[Result]) -> None:
         groups[-1][key] += last[key]
 
 
-def _binary_point(group: Result) -> Result:
+def _binary_point(group: Result, design_effect: float) -> Result:
     n, events = group["n"], group["events"]
-    point = {"predicted": group["expected"] / n, "observed": events / n, "ci": wilson_interval(events, n)}
+    point = {
+        "predicted": group["expected"] / n,
+        "observed": events / n,
+        "ci": wilson_interval(events, n, design_effect),
+    }
     return {"n": n} | each(ROUGH)(point)

@@ -3,10 +3,10 @@
 from importlib.metadata import version
 
 from reporting.inputs import ReportInputs
-from reporting.report import FORMAT
 from reporting.results.cohorts import cohort_results
 from reporting.results.meta import meta_results
 from reporting.results.scored import score_set, sources
+from reporting.results_file import FORMAT
 from scoring.progress import Progress, silent
 from scoring.undefined import Result
 

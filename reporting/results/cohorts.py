@@ -95,7 +95,8 @@ def _read(file: File, given: CohortData, sets: Sequence[Scored], spelling: dict[
     )
     known = []
     if has_outcome.any():
-        own = columns.model_copy(update={"cohort": None, "year": None, "patient": None})
+        patient = columns.patient if columns.patient and columns.patient in table else None
+        own = columns.model_copy(update={"cohort": None, "year": None, "patient": patient})
         known.append((outcomes_in_file_order(table.take(has_outcome), own, settings), cohort[has_outcome]))
     if not has_outcome.all() and columns.id in table:
         waiting = dict(zip(table.column(columns.id).cells[~has_outcome], cohort[~has_outcome], strict=True))
@@ -119,10 +120,17 @@ def _outcomes(known: Sequence[tuple[Outcomes, Texts]]) -> Result | None:
     if not known:
         return None
     times = [part.time for part, _ in known if part.time is not None]
+    # Tables may number their patients alike, so a name holds only within its own.
+    patients = [
+        f"{at} {name}"
+        for at, (part, _) in enumerate(known)
+        for name in (range(len(part)) if part.patient is None else part.patient)
+    ]
     outcomes = Outcomes(
         ids=np.concatenate([part.ids for part, _ in known]),
         event=np.concatenate([part.event for part, _ in known]),
         time=np.concatenate(times) if times else None,
+        patient=np.array(patients, dtype=object),
     )
     cohort = np.concatenate([names for _, names in known])
     axis = [] if outcomes.time is None else time_axis(outcomes.time)

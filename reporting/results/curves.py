@@ -9,6 +9,7 @@ from scoring.binary.calibration import are_probabilities
 from scoring.binary.curves import decision_curve, precision_recall_curve, roc_curve
 from scoring.binary.quantile_groups import quantile_groups
 from scoring.data import DAYS_PER_MONTH, Flags, Floats, Ints, Outcomes, Texts
+from scoring.repeats import rate_design_effect, repeats_among
 from scoring.survival.kaplan_meier import kaplan_meier
 from scoring.survival.median_split import high_risk
 from scoring.undefined import Result
@@ -33,8 +34,10 @@ def time_axis(time: Floats) -> list[int]:
     return list(range(0, math.ceil(longest / step) * step + 1, step))
 
 
-def survival_curve(time: Floats, event: Flags, axis: list[int]) -> Result:
-    curve = kaplan_meier(time, event)
+def survival_curve(outcomes: Outcomes, rows: Flags, axis: list[int]) -> Result:
+    assert outcomes.time is not None
+    patient = repeats_among(outcomes.patient_numbers, rows)
+    curve = kaplan_meier(outcomes.time[rows], outcomes.event[rows], patient)
     months = curve.time / DAYS_PER_MONTH
     steps = np.union1d(np.flatnonzero(curve.events), [len(months) - 1])
     steps = steps[thinned(len(steps))]
@@ -61,8 +64,7 @@ def with_curves(comparison: Result, outcomes: Outcomes, labels: Texts, axis: lis
     if outcomes.time is None:
         return comparison
     groups = {
-        name: group
-        | {"curve": survival_curve(outcomes.time[labels == name], outcomes.event[labels == name], axis)}
+        name: group | {"curve": survival_curve(outcomes, labels == name, axis)}
         for name, group in comparison["groups"].items()
     }
     return comparison | {"groups": groups}
@@ -72,7 +74,11 @@ def set_curves(outcomes: Outcomes) -> Result:
     if outcomes.time is not None:
         return {"time_axis": time_axis(outcomes.time)}
     everyone = decision_curve(outcomes.event, np.ones(len(outcomes)))
-    return {"treat_all": [plain(everyone.thresholds), plain(everyone.treat_all)]}
+    found: Result = {"treat_all": [plain(everyone.thresholds), plain(everyone.treat_all)]}
+    if outcomes.patient_numbers is not None:
+        # The public form merges groups of risk without the rows at hand, so it widens intervals by this.
+        found["design_effect"] = rate_design_effect(outcomes.event, outcomes.patient_numbers)
+    return found
 
 
 def model_curves(outcomes: Outcomes, score: Floats, model: Result, results: Result) -> Result:
@@ -85,7 +91,7 @@ def model_curves(outcomes: Outcomes, score: Floats, model: Result, results: Resu
         return {}
     split = dict(model["median_split"])
     for half, rows in (("low", ~high), ("high", high)):
-        split[half] = split[half] | {"curve": survival_curve(time[rows], event[rows], results["time_axis"])}
+        split[half] = split[half] | {"curve": survival_curve(outcomes, rows, results["time_axis"])}
     return {"median_split": split}
 
 

@@ -8,7 +8,7 @@ from reporting.blocks import Block, Figure, Notice, Page, Section, Spec, Table
 from reporting.document import write_document
 from reporting.figures import theme
 from reporting.formatting import MISSING, count, estimate, number, percent
-from reporting.report import results_json
+from reporting.results_file import results_json
 from scoring.progress import Progress, silent
 from scoring.undefined import Result
 

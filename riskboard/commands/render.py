@@ -12,7 +12,8 @@ import click
 def command(results: Path, folder: Path, public: bool) -> None:
     """Write the report in a RESULTS file to FOLDER, with every model's figures as SVG and PDF."""
     from reporting.public import public_form
-    from reporting.report import read_results, write_report
+    from reporting.report import write_report
+    from reporting.results_file import read_results
     from riskboard.terminal import progress_bar
 
     if public and results.resolve() == (folder / "results.json").resolve():

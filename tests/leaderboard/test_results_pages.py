@@ -10,10 +10,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 from click.testing import CliRunner
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from challenge import storage
 from challenge.models import Challenge, Phase
-from leaderboard.publication import afterwards, drawing, painter
+from leaderboard.models import Preview, Publication
+from leaderboard.publication import afterwards, drawing, editions, painter
 from riskboard.commands import verify
 from tests import bundles, published, site
 from tests.pages import browse, polled, text
@@ -220,5 +223,33 @@ def test_a_cohort_is_added_and_teams_invited_from_the_page(
 
 def test_the_painter_recovers_from_a_figure_that_ends_it():
     with pytest.raises(OSError, match="The process that draws figures stopped"):
-        painter.paint(b"not a figure", "svg")
-    assert painter.paint(b'{"data": {"values": [{}]}, "mark": "point"}', "svg").startswith(b"<svg")
+        painter.paint("not a figure", "svg")
+    assert painter.paint('{"data": {"values": [{}]}, "mark": "point"}', "svg").startswith(b"<svg")
+
+
+@quickly
+def test_pages_are_read_from_pieces_and_an_edition_without_any_reads_the_same(trial):
+    published.publish(trial)
+    whole = trial.challenge.publications.get().public_hash
+
+    def pages():
+        editions._report.cache_clear()
+        drawing._small.clear()
+        return [text(browse().get(f"{RESULTS}v1/{key}/")) for key in ("ranking", "compare-1-2", "downloads")]
+
+    Publication.objects.update(public_hash="0" * 64)
+    from_pieces = pages()
+    assert "Owls" in from_pieces[0]
+    Publication.objects.update(public_hash=whole, public_pieces_hash="")
+    assert pages() == from_pieces
+
+
+@quickly
+def test_a_replaced_preview_leaves_no_files(trial):
+    def files_of_a_preview(groups):
+        press(browse(trial.organiser), "preview", groups=groups)
+        site.work()
+        return [value for name, value in Preview.objects.values().get().items() if storage.names_a_file(name)]
+
+    hashes = [*files_of_a_preview(2), *files_of_a_preview(3)]
+    assert [default_storage.exists(storage.name_of(each)) for each in hashes] == [False] * 4 + [True] * 4

@@ -8,10 +8,12 @@ import numpy as np
 
 from benchmarks.report_inputs import patient_ids, simulated_inputs, simulated_set, table
 from reporting.blocks import Figure
+from reporting.export import figure_json, spec_as_svg
 from reporting.html import Urls
 from reporting.inputs import Entry, Excluded, ReportInputs, ValidationSet
-from reporting.report import Report, results_json
+from reporting.report import Report
 from reporting.results import build_results
+from reporting.results_file import results_json
 from scoring.settings import Settings
 
 QUICK = {"bootstraps": 200, "permutations": 100}
@@ -70,9 +72,12 @@ def survival_outcomes(patients=120):
 
 def text_of(results, *keys):
     report = Report(results)
-    return unescape(
-        "\n".join(report.html(key, URLS) for key in keys or [page.key for page in report.pages()])
-    )
+    pages = map(report.page, keys) if keys else report.pages()
+    return unescape("\n".join(report.html(page, URLS) for page in pages))
+
+
+def figure_svg(figure):
+    return spec_as_svg(figure_json(figure))
 
 
 def figures_of(report):

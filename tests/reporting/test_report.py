@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,16 +15,19 @@ from click.testing import CliRunner
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.report_inputs import simulated_inputs
-from reporting.export import figure_spec, figure_svg
+from reporting.blocks import Figure, Table
+from reporting.export import figure_json, figure_spec, svg_as_pdf, table_csv
 from reporting.public import public_form
-from reporting.report import Report, compare_key, read_results, results_json, write_report
+from reporting.report import Report, compare_key, write_report
 from reporting.results import build_results
+from reporting.results_file import read_results, results_json
 from riskboard.cli import main
 from scoring.errors import InputError
 from tests.reporting.reports import (
     KINDS,
     QUICK,
     URLS,
+    figure_svg,
     figures_of,
     full_results,
     inputs_from,
@@ -126,11 +130,16 @@ def test_every_link_leads_somewhere_and_pages_suit_a_strict_policy(kind, form):
     exhibits = Counter((type(block), block.key) for page in report.pages() for block in page.exhibits())
     assert max(exhibits.values()) == 1
     keys = [page.key for page in report.pages()]
-    html = "".join(report.html(key, URLS) for key in [*keys, compare_key("model-2", "model-1")])
+    html = "".join(report.html(report.page(key), URLS) for key in [*keys, compare_key("model-2", "model-1")])
     assert not re.search(r"<script|<style| style=| on[a-z]+=", html)
     assert set(re.findall(r'"/results/([^/]+)/"', html)) <= set(keys)
     for name in set(re.findall(r'"/files/([^"]+)"', html)):
-        assert report.file(re.sub(r"svg$|pdf$", "json", name))[0]
+        key, _, suffix = name.rpartition(".")
+        assert (
+            table_csv(report.exhibit(Table, key))
+            if suffix == "csv"
+            else figure_json(report.exhibit(Figure, key))
+        )
 
 
 @pytest.mark.parametrize("kind", ["survival", "binary"])
@@ -140,20 +149,14 @@ def test_figures_are_valid_vega_lite(kind):
             TopLevelSpec.validate(json.loads(json.dumps(figure_spec(figure))))
 
 
-@pytest.mark.parametrize(
-    ("suffix", "start"), [("svg", b"<svg"), ("pdf", b"%PDF"), ("png", b"\x89PNG"), ("json", b"{")]
-)
-def test_a_figure_in_each_format(suffix, start):
-    assert Report(full_results("survival")).file(f"ranking.{suffix}")[0].startswith(start)
-
-
 def test_a_figure_of_simulated_data_says_so():
-    assert b"Simulated data" in Report(full_results("binary")).file("further-1-model-2-performance.svg")[0]
+    figure = Report(full_results("binary")).exhibit(Figure, "further-1-model-2-performance")
+    assert b"Simulated data" in figure_svg(figure)
 
 
 def test_a_table_exports_numbers():
     results = full_results("survival")
-    first = next(csv.DictReader(io.StringIO(Report(results).file("ranking.csv")[0].decode())))
+    first = next(csv.DictReader(io.StringIO(table_csv(Report(results).exhibit(Table, "ranking")).decode())))
     leader = results["models"][0]
     assert [float(first[f"iAUC{end}"]) for end in ("", ": lower", ": upper")] == [
         leader["score"],
@@ -169,20 +172,31 @@ def test_comparing_is_directional():
 
 
 @pytest.mark.parametrize(
-    "name",
+    ("kind", "key"),
     [
-        "",
-        "nothing.svg",
-        "ranking.exe",
-        "model-9-performance.svg",
-        "compare-1-1-statistics.csv",
-        "compare-1-99-statistics.csv",
-        "../results.json",
+        (Figure, ""),
+        (Figure, "nothing"),
+        (Figure, "models"),
+        (Figure, "model-9-performance"),
+        (Table, "compare-1-1-statistics"),
+        (Table, "compare-1-99-statistics"),
+        (Table, "../results"),
     ],
 )
-def test_an_unknown_name_is_a_key_error(name):
+def test_an_unknown_exhibit_is_a_key_error(kind, key):
     with pytest.raises(KeyError):
-        Report(full_results("survival")).file(name)
+        Report(full_results("survival")).exhibit(kind, key)
+
+
+def test_pairs_among_the_best_models_come_first_and_none_is_lost(monkeypatch):
+    monkeypatch.setattr("reporting.pages.ranking.BEST", 3)
+    report = Report(full_results("survival"))
+    places = {label: at for at, (_, label) in enumerate(report.models)}
+    rows = report.exhibit(Table, "pairs").rows
+    pairs = [(places[row[0]], places[row[1]]) for row in rows]
+    assert pairs[:3] == [(0, 1), (0, 2), (1, 2)]
+    assert sorted(pairs) == list(combinations(range(5), 2))
+    assert [rows[at] for at in range(len(rows))] == rows[:99] == list(rows)
 
 
 @pytest.mark.parametrize(
@@ -263,18 +277,18 @@ def hostile():
 
 
 def test_names_stay_text_in_pages_figures_and_tables(hostile):
-    html = "".join(hostile.html(page.key, URLS) for page in hostile.pages())
+    html = "".join(hostile.html(page, URLS) for page in hostile.pages())
     assert "<img src=x" not in html
     assert 'href="javascript' not in html
-    drawn = ElementTree.fromstring(hostile.file("ranking.svg")[0])
+    drawn = ElementTree.fromstring(figure_svg(hostile.exhibit(Figure, "ranking")))
     assert set(HOSTILE[:3]) <= {element.text for element in drawn.iter()}
-    assert hostile.file("meta-analysis.pdf")[0].startswith(b"%PDF")
-    assert b",'=HYPERLINK(1)," in hostile.file("ranking.csv")[0]
+    assert svg_as_pdf(figure_svg(hostile.exhibit(Figure, "meta-analysis"))).startswith(b"%PDF")
+    assert b",'=HYPERLINK(1)," in table_csv(hostile.exhibit(Table, "ranking"))
 
 
 @pytest.mark.browser
 def test_the_self_contained_report_draws_its_other_figures_with_no_network(hostile, tmp_path):
-    (tmp_path / "index.html").write_bytes(hostile.file("index.html")[0])
+    (tmp_path / "index.html").write_bytes(hostile.document()[0])
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
         faults = []
