@@ -9,6 +9,7 @@ import zipfile
 from html import escape
 
 import openpyxl
+import xlwt
 
 
 def text(rows, separator=",", end="\n"):
@@ -42,6 +43,17 @@ def xlsx(sheets, cells=None):
         for place, value in (cells or {}).items():
             sheet[place] = value
     buffer = io.BytesIO()
+    workbook.save(buffer)
+    return buffer.getvalue()
+
+
+def xls(sheets):
+    workbook, buffer = xlwt.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = workbook.add_sheet(name)
+        for down, row in enumerate(rows):
+            for across, value in enumerate(row):
+                sheet.write(down, across, value)
     workbook.save(buffer)
     return buffer.getvalue()
 
@@ -116,6 +128,7 @@ SAVED = {
     "xlsx": lambda rows: xlsx(
         {"notes": NOTES, "data": [[], [None, "Title"], *([None, *row] for row in rows)]}
     ),
+    "xls": lambda rows: xls({"notes": NOTES, "data": [["Title"], [], *rows]}),
     "ods": ods,
 }
 
