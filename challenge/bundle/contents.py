@@ -9,9 +9,10 @@ from challenge.bundle.reading import MANIFEST, Bundle, located
 from challenge.data_files import Download, Role, template, variables_in, with_role
 from challenge.review import HiddenSet, Review, review_all
 from scoring.errors import InputError
-from scoring.inputs.outcomes import read_outcomes, read_outcomes_table, with_classes
+from scoring.inputs.outcomes import outcomes_from, read_outcomes_table, shared_columns, with_classes
 from scoring.inputs.predictions import read_predictions
-from scoring.settings import Settings
+from scoring.inputs.table import Table
+from scoring.settings import Columns, Settings
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Contents:
     sets: list[HiddenSet]
     downloads: list[Download]
     variables: list[str]
+    columns: Columns
+    """The manifest's, and those that have a role by their name alone."""
+    notices: list[str]
+    """What the reader passed over or assumed in the outcomes."""
 
     def review(self) -> Review:
         return review_all(self.manifest.columns, self.sets, self.downloads, self.manifest.acknowledged)
@@ -36,10 +41,11 @@ def contents_of(bundle: Bundle) -> Contents:
     for baseline in manifest.baseline:
         with _noting(problems):
             bundle.model_of(baseline)
-    settings, sets = _with_classes(bundle), {}
+    settings, tables, sets = _with_classes(bundle), [], {}
     for entry in manifest.validation:
         with _noting(problems):
-            sets[entry.name] = _hidden_set(bundle, entry, settings)
+            tables.append(read_outcomes_table(bundle.files[entry.outcomes], entry.outcomes, columns))
+            sets[entry.name] = _hidden_set(bundle, entry, tables[-1], settings)
     hidden_ids = {id_ for hidden in sets.values() for id_ in hidden.outcomes.ids}
     if len(sets) == len(manifest.validation):
         known = hidden_ids.union(*(entry.retired_ids for entry in manifest.validation))
@@ -71,7 +77,9 @@ def contents_of(bundle: Bundle) -> Contents:
     variables = (
         variables_in(downloads, columns, settings) if manifest.variables is None else manifest.variables
     )
-    return Contents(manifest, settings, list(sets.values()), downloads, list(variables))
+    columns = shared_columns(tables, columns)
+    notices = [f"{table.source}: {notice}" for table in tables for notice in table.notices]
+    return Contents(manifest, settings, list(sets.values()), downloads, list(variables), columns, notices)
 
 
 @contextmanager
@@ -101,13 +109,13 @@ def _with_classes(bundle: Bundle) -> Settings:
     return found.pop()
 
 
-def _hidden_set(bundle: Bundle, entry: ValidationEntry, shared: Settings) -> HiddenSet:
+def _hidden_set(bundle: Bundle, entry: ValidationEntry, table: Table, shared: Settings) -> HiddenSet:
     seed = shared.seed if entry.seed is None else entry.seed
     settings = shared.model_copy(update={"months": entry.months or shared.months, "seed": seed})
     kinds = {phase.kind for phase in bundle.manifest.phase if phase.validation == entry.name}
     return HiddenSet(
         entry.name,
-        read_outcomes(bundle.files[entry.outcomes], entry.outcomes, bundle.manifest.columns, settings),
+        outcomes_from(table, bundle.manifest.columns, settings),
         settings,
         entry.allow_few_events,
         is_sealed=bool(kinds & {"final", "further"}),

@@ -1,7 +1,7 @@
 """Making a challenge from a bundle: everything is checked first, then saved in one transaction."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 
 import tomli_w
@@ -25,12 +25,19 @@ from submissions.models import Baseline
 
 
 def import_bundle(
-    bundle: Bundle, actor: User | None, *, organiser: User | None = None, progress: Progress = silent
+    bundle: Bundle,
+    actor: User | None,
+    *,
+    organiser: User | None = None,
+    progress: Progress = silent,
+    notify: Callable[[str], object] = lambda notice: None,
 ) -> Challenge:
     """The challenge is open at once unless the bundle is a draft. Its references are queued for scoring."""
     require_free(bundle.manifest.slug)
     progress("Reading the files", 0)
     contents = contents_of(bundle)
+    for notice in contents.notices:
+        notify(notice)
     progress("Checking the sets and downloads", 0.3)
     if problems := list(_objections(contents.review(), bundle.manifest)):
         raise InputError(*problems, source="The bundle")
@@ -75,7 +82,7 @@ def _save(bundle: Bundle, contents: Contents, actor: User | None, organiser: Use
         is_draft=manifest.draft,
         invitation_only=manifest.invitation_only,
         needs_approval=manifest.needs_approval,
-        columns=manifest.columns.model_dump(mode="json", exclude_defaults=True),
+        columns=contents.columns.model_dump(mode="json", exclude_defaults=True),
         # Defaults are written out, so that a later version's cannot change a challenge's rules.
         scoring=contents.settings.model_dump(mode="json", exclude={"seed"}, exclude_none=True),
         variables=contents.variables,

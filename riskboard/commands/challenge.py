@@ -59,11 +59,16 @@ def import_(bundle: Path, organiser: str | None) -> None:
 
     candidates = [_organiser(organiser)] if organiser else User.objects.filter(is_staff=True, is_active=True)
     user = candidates[0] if len(candidates) == 1 else None
+    notices: list[str] = []
     with progress_bar() as progress:
-        challenge = import_bundle(read_bundle(bundle), None, organiser=user, progress=progress)
+        challenge = import_bundle(
+            read_bundle(bundle), None, organiser=user, progress=progress, notify=notices.append
+        )
         for job in challenge.jobs.order_by("created_at"):
             waiting.see_through(job, progress)
         waiting.score_pending(challenge, progress)
+    for notice in notices:
+        click.echo(notice, err=True)
     click.echo(f"Imported {challenge.slug}{' as a draft' * challenge.is_draft}: {_address(challenge)}")
     if user is None:
         click.echo(f"It has no organiser yet. Run: riskboard challenge grant {challenge.slug} NAME", err=True)

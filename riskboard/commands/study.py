@@ -69,7 +69,8 @@ def _run(name: str, model: Path, data: Path, out: Path, simulated: bool, **optio
     study = getattr(importlib.import_module(f"baselines.studies.{name}"), f"{name}_study")
     report = importlib.import_module(f"reporting.studies.{name}")
     stated = read_model_file(read_bytes(model), model.name)
-    training = read_training(stated, read_outcomes_table(read_bytes(data), data.name, stated.columns))
+    table = read_outcomes_table(read_bytes(data), data.name, stated.columns)
+    training = read_training(stated, table)
     # Find out now, not after the work, if the folder cannot be made.
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar() as progress:
@@ -80,6 +81,6 @@ def _run(name: str, model: Path, data: Path, out: Path, simulated: bool, **optio
     skipped = [
         f"{cohort} is not validated. {reason}" for cohort, reason in results.get("skipped", {}).items()
     ]
-    for notice in (*skipped, *results.get("notices", ())):
+    for notice in (*table.notices, *skipped, *results.get("notices", ())):
         click.echo(f"Note: {notice}", err=True)
     click.echo(out / "index.html")

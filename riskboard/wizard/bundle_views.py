@@ -1,6 +1,9 @@
 """Importing a bundle in the browser, and checking and opening a draft."""
 
+from functools import partial
+
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -29,7 +32,8 @@ def import_(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         file = form.cleaned_data["bundle"]
         try:
-            challenge = import_bundle(read_zip(file.read(MAX_TOTAL + 1), file.name), logged_in(request))
+            bundle = read_zip(file.read(MAX_TOTAL + 1), file.name)
+            challenge = import_bundle(bundle, logged_in(request), notify=partial(messages.warning, request))
             return redirect("opening-check", challenge.slug)
         except InputError as refusal:
             error = refusal

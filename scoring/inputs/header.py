@@ -40,9 +40,10 @@ def is_note(cells: list[str]) -> bool:
 
 def find_start(top: list[Row], expect: Collection[str], ids: Collection[str], source: str) -> Start:
     """`expect` holds the keys of likely column names, and `ids` values that only data rows hold."""
-    counts = sorted(_filled(row.cells) for row in top)
-    usual = counts[len(counts) // 2]
-    wide = [at for at, row in enumerate(top) if _filled(row.cells) >= max(min(usual, 2), usual / 2)]
+    counts = [_filled(row.cells) for row in top]
+    usual = sorted(counts)[len(counts) // 2]
+    least = max(min(usual, 2), usual / 2)
+    wide = [at for at, count in enumerate(counts) if count >= least]
     best = Start(0)
     for at in wide:
         matches = len({key for cell in top[at].cells if (key := name_key(cell)) in expect})
@@ -59,7 +60,7 @@ def find_start(top: list[Row], expect: Collection[str], ids: Collection[str], so
 
 def _filled(cells: list[str]) -> int:
     """R and pandas leave the first name empty, so that cell always counts."""
-    return 1 + sum(map(bool, cells[1:]))
+    return len(cells) - cells[1:].count("")
 
 
 def _has_values(cells: list[str]) -> bool:

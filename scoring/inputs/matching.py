@@ -54,11 +54,12 @@ def match_rows(
     found = np.fromiter(map(places.get, given.cells.tolist(), repeat(UNKNOWN)), np.int64, len(table))
     ours = found >= 0
     counts = np.bincount(found[ours], minlength=len(ids))
-    missing, unknown, blank = ids[counts == 0], found == UNKNOWN, given.cells == ""
+    missing, unknown = ids[counts == 0], found == UNKNOWN
     problems = Problems(name)
     if len(missing):
         problems.add(f"Predictions are missing for {counted(len(missing), 'id')}: {listed(missing)}.")
     if unknown.any():
+        blank = given.cells == ""
         with problems.collect():
             given.refuse(blank, "has no id")
         with problems.collect():
@@ -80,6 +81,8 @@ def _find_ids(table: Table, known: dict[str, int], value_keys: Collection[str], 
     """The column that holds the ids. Where ids are numbers, row numbers and ranks can look like them."""
     sample = table.cells[:SAMPLE_ROWS]
     keys = [name_key(name) for name in table.header]
+    if "id" in keys and "id" not in value_keys and not known.keys().isdisjoint(sample[:, keys.index("id")]):
+        return keys.index("id")
     hits = [len(known.keys() & column) for column in sample.T.tolist()]
     places = [at for at, key in enumerate(keys) if hits[at] and key not in value_keys]
     if len(keys) > 2:
@@ -107,11 +110,17 @@ def _is_row_numbers(table: Table, place: int, id_place: int) -> bool:
     return all(map(str.isdigit, cells)) or bool((cells == table.cells[:, id_place]).all())
 
 
+def ascii_part(text: str) -> str:
+    """What is the same in whichever code page it is read."""
+    return text if text.isascii() else text.encode("ascii", "ignore").decode()
+
+
 def _near_miss(given: Texts, wanted: Texts) -> str:
     for change, cause in (
         (str.casefold, "letter case"),
         (lambda id_: id_.lstrip("0"), "leading zeros, which spreadsheets drop"),
         (lambda id_: id_.removesuffix(".0"), 'a final ".0"'),
+        (ascii_part, "letters other than A to Z, which only UTF-8 and workbooks are sure to keep"),
     ):
         if set(map(change, given[:SAMPLE_ROWS])).intersection(map(change, wanted)) - {""}:
             return f"Ids are text and must match exactly: these differ in {cause}."

@@ -66,6 +66,13 @@ def resolve_columns(table: Table, columns: Columns) -> Columns:
     )
 
 
+def shared_columns(tables: Collection[Table], columns: Columns) -> Columns:
+    """With each of those roles that all the tables have."""
+    resolved = [resolve_columns(table, columns) for table in tables]
+    names = {role: [getattr(each, role) for each in resolved] for role in GROUP_ROLES}
+    return columns.model_copy(update={role: each[0] for role, each in names.items() if each and all(each)})
+
+
 def outcomes_in_file_order(table: Table, columns: Columns, settings: Settings) -> Outcomes:
     columns = resolve_columns(table, columns)
     _check_columns(table, columns, settings)

@@ -8,10 +8,13 @@ import subprocess
 import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, groupby
 
 import charset_normalizer
+import numpy as np
 
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs import limits, workbook_process
@@ -20,8 +23,9 @@ from scoring.inputs.unpacking import Part
 
 SEPARATORS = "\t;|, "
 """In order of preference: commas and spaces also turn up inside cells."""
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp932", "gb18030"]
-"""Offered more code pages, the library takes some tables in UTF-8 or Windows-1252 for one of those."""
+CODE_PAGES = {"cp1252": "Western European", "cp932": "Japanese", "gb18030": "Chinese"}
+"""A table has too few words to tell more apart: offered others, the library misreads Western tables."""
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", *CODE_PAGES]
 SAMPLE_LINES = 60
 SAMPLE_LETTERS = 1_000_000
 WORKBOOK_SECONDS = 60
@@ -48,19 +52,22 @@ class Sheet:
     separator: str = ""
     """Empty for a sheet of a workbook, which has `grid` in place of `text`."""
     grid: Collection[list[str]] = ()
+    code_page: str = ""
+    """The one that was assumed, for text that is not Unicode."""
 
-    @property
+    @cached_property
     def height(self) -> int:
         return self.text.count("\n") + 1 if self.separator else len(self.grid)
 
-    def rows(self, *, strict: bool = True) -> Iterator[list[str]]:
+    @contextmanager
+    def reading(self, *, strict: bool = True) -> Iterator[Iterable[list[str]]]:
         """Every row, empty ones too, so that they can be numbered."""
         if not self.separator:
-            yield from self.grid
+            yield self.grid
             return
         reader = _split(chain.from_iterable(_blocks(self.text)), self.separator, strict=strict)
         try:
-            yield from reader
+            yield reader
         except csv.Error as error:
             raise InputError(
                 f"Row {reader.line_num} cannot be read: a quotation mark in or above it is out of place "
@@ -76,23 +83,26 @@ def read_sheets(part: Part, source: str, expect: Collection[str] = ()) -> list[S
     for magic, kind in OTHER_FORMATS.items():
         if part.data.startswith(magic):
             raise InputError(f"The file is {kind}. {SAVE_AS}", source=source)
-    decoded = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         part.data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
+    )
+    # The library finds "Łódź" so odd that it would rank a Chinese reading above sound UTF-8.
+    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if decoded is None:
         raise InputError(f"The file is neither text nor a workbook. {SAVE_AS}", source=source)
-    text = (
-        _tidy(str(decoded)).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\n\x1a")
-    )
+    text = _tidy(str(decoded))
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.rstrip("\n\x1a")
     if hint := re.match(r'"?sep=([^\w"\n])"?\W*?$', text[:100], re.IGNORECASE | re.MULTILINE):
         text, separator = text[hint.end() :], hint[1]
     else:
         separator = _find_separator(text, expect)
     if separator == " ":
         text = re.sub(r"(?<! ) +$", "", text, flags=re.MULTILINE)
-    else:
-        limits.check_count(text.count(separator), limits.MAX_CELLS, "cells", source)
-    return [Sheet(part.name, source, text, separator)]
+    if len(text) > limits.MAX_CELLS:
+        limits.check_count(_count_gaps(text, separator), limits.MAX_CELLS, "cells", source)
+    return [Sheet(part.name, source, text, separator, code_page=CODE_PAGES.get(decoded.encoding, ""))]
 
 
 def _tidy(text: str) -> str:
@@ -100,6 +110,14 @@ def _tidy(text: str) -> str:
     for invisible in "\0\ufeff\u200b":
         text = text.replace(invisible, "")
     return unicodedata.normalize("NFC", text.replace("\xa0", " "))
+
+
+def _count_gaps(text: str, separator: str) -> int:
+    """Those between cells. A run of spaces is one."""
+    if separator != " ":
+        return text.count(separator)
+    is_space = np.frombuffer(text.encode(), np.uint8) == ord(" ")
+    return int(np.count_nonzero(is_space[1:] > is_space[:-1]))
 
 
 def _blocks(text: str) -> Iterator[Iterable[str]]:

@@ -2,24 +2,24 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
 from scoring.data import Ints, Texts
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs import limits
+from scoring.inputs.body import read_body
 from scoring.inputs.cells import Column
-from scoring.inputs.header import TOP_ROWS, Row, find_start, is_note, name_key
+from scoring.inputs.header import TOP_ROWS, Row, find_start, name_key
 from scoring.inputs.problems import counted, listed, quoted
-from scoring.inputs.sheets import Sheet, read_sheets
+from scoring.inputs.sheets import SAVE_AS, Sheet, read_sheets
 from scoring.inputs.unpacking import unpack
 from scoring.inputs.writing import unescape
 
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 UNNAMED = re.compile(r"column \d+")
-SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,9 +150,8 @@ def _choose(found: list[tuple[int, str, Table]]) -> Table:
 
 def sheet_table(sheet: Sheet, keys: Collection[str] = (), ids: Collection[str] = ()) -> Table:
     limits.check_count(sheet.height - 100 * TOP_ROWS, limits.MAX_ROWS, "rows", sheet.source)
-    rows = enumerate(sheet.rows(), 1)
-    filled = (row for row in rows if _is_filled(row[1], sheet))
-    top = [Row(number, list(map(str.strip, cells))) for number, cells in islice(filled, TOP_ROWS)]
+    with sheet.reading() as rows:
+        top = list(islice(_filled_rows(rows, sheet.source), TOP_ROWS))
     if not top:
         raise InputError("The file is empty.", source=sheet.source)
     start = find_start(top, keys, ids, sheet.source)
@@ -165,19 +163,28 @@ def sheet_table(sheet: Sheet, keys: Collection[str] = (), ids: Collection[str] =
         del names[0]
     if _lacks_name_for_row_names(sheet, names, body):
         names.insert(0, "")
-    cells, numbers = _rectangle(chain(body, rows), len(names), sheet)
+    cells, numbers = read_body(sheet, first.number + start.has_header, len(names))
     kept = [at for at, name in enumerate(names) if name or any(cells[:, at])]
     header = tuple(unescape(names[at]).removeprefix("# ") or f"column {at + 1}" for at in kept)
     notices = [f"Passed over {counted(start.position, 'row')} above the table."] if start.position else []
     cells = cells if len(kept) == len(names) else cells[:, kept]
+    if sheet.code_page and (words := _beyond_ascii(chain(header, cells.flat))):
+        notices.append(
+            f"The file does not say which letters it uses. Read as {sheet.code_page}, it holds "
+            f"{listed(words, most=3)}. If that is misspelt: {SAVE_AS}"
+        )
     return Table(sheet.source, header, cells, numbers, sheet.separator, tuple(notices))
 
 
-def _is_filled(cells: list[str], sheet: Sheet) -> bool:
-    is_filled = bool("".join(cells).strip())
-    if is_filled and len(cells) > limits.MAX_COLUMNS:
-        limits.check_shape(1, len(cells), sheet.source)
-    return is_filled
+def _beyond_ascii(cells: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filterfalse(str.isascii, cells)))
+
+
+def _filled_rows(rows: Iterable[list[str]], source: str) -> Iterator[Row]:
+    for number, cells in enumerate(rows, 1):
+        if any(cells := list(map(str.strip, cells))):
+            limits.check_count(len(cells), limits.MAX_COLUMNS, "columns", source)
+            yield Row(number, cells)
 
 
 def _lacks_name_for_row_names(sheet: Sheet, names: list[str], body: list[Row]) -> bool:
@@ -189,39 +196,3 @@ def _lacks_name_for_row_names(sheet: Sheet, names: list[str], body: list[Row]) -
     numbered = all(row.cells[0].isdigit() for row in body)
     is_quoted = f'\n"{body[0].cells[0]}"' in sheet.text
     return {",": numbered and is_quoted, " ": numbered or is_quoted}.get(sheet.separator, True)
-
-
-def _rectangle(rows: Iterator[tuple[int, list[str]]], width: int, sheet: Sheet) -> tuple[Texts, Ints]:
-    flat: list[str] = []
-    numbers, uneven = [], []
-    for number, cells in rows:
-        if len(cells) != width:
-            if not _is_filled(cells, sheet) or is_note([" ".join(cells)]):
-                continue
-            # Between spaces, an empty cell cannot be told from its neighbour.
-            if "".join(cells[width:]).strip() or sheet.separator == " ":
-                uneven.append(number)
-            cells = (cells + [""] * width)[:width]
-        elif not cells[0].strip() and not _is_filled(cells, sheet):
-            continue
-        flat += cells
-        numbers.append(number)
-    if uneven:
-        raise InputError(
-            f"The table has {counted(width, 'column')}, but another number of cells in row "
-            f"{listed(uneven, str)}. Look for a decimal comma or other separator in a cell without quotes.",
-            source=sheet.source,
-        )
-    if not numbers:
-        raise InputError("The file has a header but no rows of data.", source=sheet.source)
-    stripped = map(str.strip, flat)
-    if "'" in sheet.text or not sheet.separator:
-        stripped = map(unescape, stripped)
-    table = np.fromiter(stripped, dtype=object, count=len(flat)).reshape(-1, width)
-    label = next(filter(None, table[-1]), "")
-    if label.casefold().rstrip(":") in SUMMARIES and label not in table[:-1]:
-        raise InputError(
-            f"Row {numbers[-1]} is a summary ({quoted(label)}), not a patient. Remove it.",
-            source=sheet.source,
-        )
-    return table, np.array(numbers, dtype=np.int64)

@@ -9,7 +9,7 @@ from scoring.data import Outcomes, Texts
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs import limits
 from scoring.inputs.header import name_key
-from scoring.inputs.matching import ID_NAME
+from scoring.inputs.matching import ID_NAME, ascii_part
 from scoring.inputs.sheets import Sheet
 from scoring.inputs.table import Table, sheet_table
 from scoring.preparation.column_checks import Link
@@ -26,7 +26,8 @@ def loose_table(sheet: Sheet, columns: Columns) -> Table:
     except TooLargeError:
         raise
     except InputError:
-        rows = [row for row in sheet.rows(strict=False) if any(row)] or [[""]]
+        with sheet.reading(strict=False) as every_row:
+            rows = [row for row in every_row if any(row)] or [[""]]
     width = max(map(len, rows))
     limits.check_shape(len(rows), width, sheet.source)
     cells = np.array(
@@ -37,8 +38,8 @@ def loose_table(sheet: Sheet, columns: Columns) -> Table:
 
 
 def _loose(id_: str) -> str:
-    """What is left of an id after a spreadsheet has had it."""
-    return id_.casefold().removesuffix(".0").lstrip("0")
+    """What is left of an id after a spreadsheet or another code page has had it."""
+    return ascii_part(id_).casefold().removesuffix(".0").lstrip("0")
 
 
 def find_links(table: Table, outcomes: Outcomes, columns: Columns) -> Iterator[Link]:

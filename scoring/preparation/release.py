@@ -18,6 +18,7 @@ from scoring.inputs.outcomes import (
     outcome_columns,
     outcomes_from,
     resolve_columns,
+    shared_columns,
     with_classes,
 )
 from scoring.inputs.problems import counted, listed, quoted
@@ -91,10 +92,9 @@ def prepare_separate(
 ) -> Release:
     """Write the files for sets that are already apart. Every set but `training` is hidden."""
     first = tables.get(TRAINING) or next(iter(tables.values()))
-    release = Release(columns, with_classes(first, columns, settings))
+    hidden = [table for name, table in tables.items() if name != TRAINING]
+    release = Release(shared_columns(hidden, columns), with_classes(first, columns, settings))
     own = {name: resolve_columns(table, columns) for name, table in tables.items()}
-    if len(shared := {own[name] for name in own if name != TRAINING}) == 1:
-        release.columns = shared.pop()
     _check_withheld(
         withheld, columns, settings, [*tables.values(), *(events.table for events in event_tables)]
     )

@@ -118,6 +118,31 @@ def test_late_rows_of_an_event_level_table_are_asked_about():
     assert challenge.files.get(name="labs.csv").role == "events"
 
 
+def with_cohorts(*sets, encoding="utf-8"):
+    files = dict(FILES)
+    for name in sets:
+        head, *rows = FILES[f"hidden/{name}.csv"].decode().splitlines()
+        lines = [f"{head},Cohort", *(f"{row},{('Plzeň', 'Brno')[at % 2]}" for at, row in enumerate(rows))]
+        files[f"hidden/{name}.csv"] = "\n".join(lines).encode(encoding)
+    return files
+
+
+def test_a_cohort_column_that_is_not_declared_still_explains_the_score():
+    assert "It is computed within each cohort" in load(with_cohorts("open", "final")).metric.meaning
+
+
+def test_a_cohort_column_in_one_set_is_not_asked_of_the_other():
+    challenge = load(with_cohorts("open"))
+    assert challenge.validation_sets.get(name="final").outcomes().cohort is None
+
+
+def test_the_import_page_shows_how_it_read_a_code_page(client):
+    client.force_login(site.make_user("organiser", is_staff=True))
+    bundle = SimpleUploadedFile("b.zip", zipped(with_cohorts("open", encoding="cp1250")))
+    page = client.post("/organise/import/", {"bundle": bundle}, follow=True).text
+    assert "Read as Western European, it holds &quot;Plzeò&quot;" in page
+
+
 def test_a_slug_is_used_once():
     load(FILES)
     with pytest.raises(InputError, match="already has a challenge called TRIAL"):

@@ -14,7 +14,7 @@ from scoring.inputs.predictions import read_predictions, read_wide
 from scoring.inputs.table import read_table, read_table_file
 from scoring.inputs.writing import csv_bytes
 from scoring.settings import Columns, Settings
-from tests.scoring.inputs.saving import SAVED, ods, save, text, xlsx, zipped
+from tests.scoring.inputs.saving import SAVED, ods, save, text, xls, xlsx, zipped
 
 ROWS = [
     ["id", "time", "event", "score"],
@@ -39,6 +39,9 @@ def test_every_way_of_saving_gives_the_same_outcomes_and_predictions(form):
     ("encoding", "names"),
     [
         ("utf-8", ["≤20", "≥50", "µg"]),
+        ("utf-8", ["Łódź", "Paris", "Paris"]),
+        ("utf-16", ["Москва", "Plzeň", "Genève"]),
+        ("utf-16-le", ["Москва", "Plzeň", "Genève"]),
         ("cp1252", ["Genève", "Tromsø", "São Paulo"]),
         ("cp932", ["東京", "大阪", "京都"]),
     ],
@@ -46,6 +49,35 @@ def test_every_way_of_saving_gives_the_same_outcomes_and_predictions(form):
 def test_letters_survive(encoding, names):
     rows = [[f"P-{at}", *(names * 2)[at % 3 : at % 3 + 3]] for at in range(40)]
     assert read_table(text([["id", "a", "b", "c"], *rows]).encode(encoding), "t").cells.tolist() == rows
+
+
+def test_an_old_workbook_keeps_letters_whole_numbers_and_truth_values():
+    table = read_table(xls({"s": [["id", "cohort", "event"], [7, "Пермь", True], ["007", "Plzeň", 0]]}), "t")
+    assert table.cells.tolist() == [["7", "Пермь", "True"], ["007", "Plzeň", "0"]]
+
+
+GUESSED = {
+    "Western": ("cp1252", "Genève", "Genève"),
+    "Central European": ("cp1250", "Plzeň", "Plzeò"),
+    "Cyrillic": ("cp1251", "Пермь", "Ïåðìü"),
+}
+
+
+@pytest.mark.parametrize(("encoding", "name", "read"), GUESSED.values(), ids=GUESSED)
+def test_a_code_page_is_never_assumed_in_silence(encoding, name, read):
+    content = text([["id", "cohort"], ["a", name], ["b", name], ["c", "Paris"]], ";")
+    [notice] = read_table(content.encode(encoding), "t").notices
+    assert f'Read as Western European, it holds "{read}". If that is misspelt' in notice
+    assert (
+        read_table(content.encode(), "t").notices == read_table(content.encode("utf-16"), "t").notices == ()
+    )
+    assert read_table(save("Windows-1251", ROWS), "t").notices == ("Passed over 1 row above the table.",)
+
+
+def test_ids_in_another_code_page_are_refused_with_the_cause():
+    outcomes = read_outcomes("id,time,event\nПермь-1,5,1\nПермь-2,6,0".encode(), "o", Columns(), Settings())
+    with pytest.raises(InputError, match="differ in letters other than A to Z"):
+        read_predictions("id,score\nПермь-1,1\nПермь-2,2".encode("cp1251"), "p", outcomes, Settings())
 
 
 def test_rows_keep_their_numbers_and_columns_are_found_in_any_case():
@@ -77,6 +109,7 @@ REFUSED = {
         zipped({"a.csv": text(ROWS) + "x,1,1,1,1\n", "b.csv": "a,b\n1,2\n"}),
         "a.csv",
     ),
+    "cut xls": (xls({"s": ROWS})[:2000], "not a workbook that can be read"),
     "broken workbook": (zipped({"xl/workbook.xml": "<"}), "not a workbook that can be read"),
 }
 
@@ -95,6 +128,7 @@ TOO_LARGE = {
     "rows": (lambda: b"id,x\n" + b"a,1\n" * (limits.MAX_ROWS + 1), "2,000,000 rows"),
     "columns": (lambda: b"a," * limits.MAX_COLUMNS + b"a\n1", "50,000 columns"),
     "short rows under a wide header": (lambda: b"a," * 20_000 + b"a\n" + b"1,2\n" * 1001, "20,000,000 cells"),
+    "cells between spaces": (lambda: b"id x\n" * 99 + (b"1 " * 20_000 + b"1\n") * 1001, "20,000,000 cells"),
     "layers": (lambda: gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"a")))), "3 layers"),
     "files": (lambda: zipped({str(at): "" for at in range(1001)}), "1,000 packed files"),
     "far cell": (lambda: xlsx({"s": ROWS}, {"XFD1048576": 1}), "workbook is too large"),

@@ -117,6 +117,12 @@ def test_questions(content, name, message):
     assert message in finding.message
 
 
+def test_a_leak_is_found_under_ids_in_another_code_page():
+    frame = HIDDEN.assign(id="Пермь-" + HIDDEN.id)
+    download = pd.concat([frame, TRAINING]).to_csv(index=False).encode("cp1251")
+    assert verdicts(check(download, hidden_set(frame))) == {("time", "refuse"), ("event", "refuse")}
+
+
 def test_honest_files_pass():
     rare = {f"v{at}": RNG.random(300) < at / 200 for at in range(60)}
     sparse = {
