@@ -8,10 +8,10 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from baselines.features import Features
+from baselines.features import Features, group_labels
 from baselines.model_file import ModelFile
 from baselines.saved import Saved
-from scoring.data import Floats
+from scoring.data import Floats, Ints, repeated_patients
 from scoring.progress import Progress, silent
 
 __all__ = ["Classifier", "Coefficient", "Estimator", "Saved"]
@@ -64,6 +64,11 @@ class Estimator(BaseEstimator, ABC):
             return named
         roles = {(getattr(self, role, None) or "").casefold() for role in ("cohort", "patient", "year")}
         return [str(name) for name in X.columns if str(name).casefold() not in roles]
+
+    def patient_numbers(self, X: pd.DataFrame) -> Ints | None:
+        """Each row's patient, where a column names them and some have several rows."""
+        name = getattr(self, "patient", None)
+        return repeated_patients(group_labels(X, name)) if name else None
 
 
 class Classifier(ClassifierMixin, Estimator):

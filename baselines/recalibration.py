@@ -28,10 +28,17 @@ class Correction(Saved):
     standard_errors: tuple[tuple[float, ...], ...]
 
     @classmethod
-    def fit(cls, probabilities: Floats, y: Any, classes: Sequence[str], notify: Notify) -> Self:
+    def fit(
+        cls, probabilities: Floats, y: Any, classes: Sequence[str], notify: Notify, patient: Ints | None
+    ) -> Self:
         labels: Ints = class_indices(y, len(probabilities), classes)
         fit = regress(
-            _log_relative_risks(probabilities).T, term_names(classes)[1:], labels, notify, len(classes)
+            _log_relative_risks(probabilities).T,
+            term_names(classes)[1:],
+            labels,
+            notify,
+            len(classes),
+            patient,
         )
         return cls(coefficients=fit.coefficients.tolist(), standard_errors=fit.standard_errors.tolist())
 
@@ -64,15 +71,26 @@ class Recalibrated(Classifier):
     """
 
     def __init__(
-        self, features: Sequence[str] = (), *, classes: Sequence[str] = (), published: ModelFile | None = None
+        self,
+        features: Sequence[str] = (),
+        *,
+        classes: Sequence[str] = (),
+        published: ModelFile | None = None,
+        patient: str | None = None,
     ) -> None:
         self.features = features
         self.classes = classes
         self.published = published
+        self.patient = patient
 
     @classmethod
     def from_model(cls, model: ModelFile) -> Self:
-        return cls(model.features, classes=model.classes, published=model if model.terms else None)
+        return cls(
+            model.features,
+            classes=model.classes,
+            published=model if model.terms else None,
+            patient=model.patient,
+        )
 
     @property
     def class_names(self) -> Sequence[str]:
@@ -82,7 +100,9 @@ class Recalibrated(Classifier):
     def fit(self, X: pd.DataFrame, y: Any, progress: Progress = silent) -> Self:
         notices: list[str] = []
         with one_thread():
-            self._correction = Correction.fit(self.existing(X), y, self.class_names, notifier(notices))
+            self._correction = Correction.fit(
+                self.existing(X), y, self.class_names, notifier(notices), self.patient_numbers(X)
+            )
         self.notices_ = notices
         progress("Fitting", 1)
         return self

@@ -12,7 +12,8 @@ from threadpoolctl import ThreadpoolController
 from baselines.features import independent_columns
 from scoring.data import Floats, Ints
 from scoring.errors import InputError
-from scoring.logistic import LogisticFit, fit_logistic, fit_multinomial
+from scoring.logistic import LogisticFit, class_probabilities, fit_logistic, fit_multinomial
+from scoring.repeats import score_covariance
 
 PRIOR_SD = 2.5
 """Of a coefficient without a finite estimate: for yes against no, or for two SDs of a number."""
@@ -29,14 +30,24 @@ class Regression:
     """Zero for a column that was left out."""
 
 
-def regress(columns: Floats, names: Sequence[str], y: Ints, notify: Notify, classes: int = 2) -> Regression:
-    """Regress `y` on `columns` (columns × rows). Those that add nothing get a coefficient of zero."""
+def regress(
+    columns: Floats,
+    names: Sequence[str],
+    y: Ints,
+    notify: Notify,
+    classes: int = 2,
+    patient: Ints | None = None,
+) -> Regression:
+    """Regress `y` on `columns` (columns × rows). Those that add nothing get a coefficient of zero.
+
+    `patient` numbers the rows' patients where some have several, for sandwich standard errors.
+    """
     kept = np.flatnonzero(independent_columns(columns.T)) if len(columns) else np.arange(0)
     for index in sorted(set(range(len(columns))) - set(kept)):
         notify(f"{names[index]} is constant or collinear in a model's rows, so that model leaves it out.")
     design, centre, scale = standardise(columns if len(kept) == len(columns) else columns[kept])
 
-    fit = fit_classes(design, y, classes)
+    fit, precision = fit_classes(design, y, classes), np.zeros(len(design))
     if not fit.converged:
         span = np.ptp(design, axis=1)
         two_valued = np.array([len(np.unique(column)) == 2 for column in design])
@@ -54,7 +65,14 @@ def regress(columns: Floats, names: Sequence[str], y: Ints, notify: Notify, clas
     block[0] = np.r_[1, -centre / scale]
     block[kept + 1, np.arange(1, len(design))] = 1 / scale
     unscale = np.kron(np.eye(classes - 1), block)
-    variances = ((unscale @ fit.covariance) * unscale).sum(axis=1)
+    covariance = fit.covariance
+    if patient is not None:
+        residuals = (y == np.arange(classes)[:, None]) - class_probabilities(design.T, fit.coefficients).T
+        errors = (residuals[1:, None] * design).reshape(len(covariance), -1)
+        # The prior's share of the information stays, or a separating column would seem to be known exactly.
+        filling = score_covariance(errors, patient) + np.diag(np.tile(precision, classes - 1))
+        covariance = covariance @ filling @ covariance
+    variances = np.maximum(((unscale @ covariance) * unscale).sum(axis=1), 0)
     shape = (classes - 1, -1)
     return Regression((unscale @ fit.coefficients.ravel()).reshape(shape), np.sqrt(variances).reshape(shape))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scoring.data import Flags, Floats, Outcomes, number_groups
+from scoring.data import Flags, Floats, Outcomes, repeated_patients
 from scoring.errors import InputError
 
 
@@ -103,7 +103,7 @@ def as_patients(arguments: Mapping[str, Any]) -> dict[str, Any]:
     if found.get("patient") is not None:
         if np.shape(found["patient"]) != (patients,):
             raise InputError(f"There are {patients} rows, so as many patients must be named.")
-        found["patient"] = number_groups(np.asarray(found["patient"]).astype(str).astype(object))
+        found["patient"] = repeated_patients(np.asarray(found["patient"]).astype(str).astype(object))
     if "times" in found:
         found["times"] = as_times(found["times"])
     return found

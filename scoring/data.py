@@ -23,6 +23,12 @@ def number_groups(names: Texts) -> Ints:
     return np.fromiter((numbers.setdefault(name, len(numbers)) for name in names), np.int64, len(names))
 
 
+def repeated_patients(names: Texts) -> Ints | None:
+    """Each row's patient as a number; None where nobody has several rows."""
+    numbers = number_groups(names)
+    return numbers if numbers.max(initial=-1) + 1 < len(numbers) else None
+
+
 class _Rows:
     def take(self, rows: NDArray[Any]) -> Self:
         """The same data for some rows, given as indices or a mask."""
@@ -57,8 +63,12 @@ class Outcomes(_Rows):
 
     @cached_property
     def patient_numbers(self) -> Ints | None:
-        """Each row's patient, numbered from 0. None where the rows are independent."""
-        return None if self.patient is None else number_groups(self.patient)
+        """Each row's patient, numbered from 0. None where nobody has several rows."""
+        return None if self.patient is None else repeated_patients(self.patient)
+
+    @property
+    def patients(self) -> int:
+        return len(self) if self.patient_numbers is None else int(self.patient_numbers.max()) + 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,7 +95,7 @@ def _describe_set(scorer: Scorer) -> Result:
         "higher_is_better": scorer.metric.higher_is_better,
         "within_cohorts": scorer.is_within_cohorts,
         "n": len(outcomes),
-        "patients": len(outcomes if outcomes.patient is None else set(outcomes.patient)),
+        "patients": outcomes.patients,
         "events": int(outcomes.event.sum()),
         "seed": settings.seed,
         "bootstraps": settings.bootstraps,
@@ -160,7 +160,9 @@ def _add_iauc_intervals(
 def _summaries(models: Sequence[Predictions], scorer: Scorer) -> Iterator[Result]:
     outcomes, settings = scorer.outcomes, scorer.settings
     if outcomes.time is not None:
-        yield from survival_summaries(outcomes.time, outcomes.event, models, settings.month_grid)
+        yield from survival_summaries(
+            outcomes.time, outcomes.event, models, settings.month_grid, outcomes.patient_numbers
+        )
         return
     for model in models:
         summary = binary_summary(outcomes.event, model.score, outcomes.patient_numbers)

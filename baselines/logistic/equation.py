@@ -15,6 +15,7 @@ from baselines.model_file import Shape
 from baselines.regression import Notify, regress
 from baselines.saved import Saved
 from scoring.data import Flags, Floats, Ints
+from scoring.repeats import repeats_among
 
 Pattern = tuple[int, ...]
 """Positions of features, rising."""
@@ -32,10 +33,13 @@ class Sample:
     features: Sequence[Feature]
     shapes: Mapping[str, Shape]
     notify: Notify
+    patient: Ints | None = None
+    """Numbered, where some have several rows."""
 
     def take(self, rows: NDArray[Any]) -> Self:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return replace(self, values=self.values.take(rows, axis=1), y=self.y[rows])
+        patient = repeats_among(self.patient, rows)
+        return replace(self, values=self.values.take(rows, axis=1), y=self.y[rows], patient=patient)
 
     def of_cohort(self, name: str, rows: Flags) -> Self:
         """These rows, with notices that say whose they are."""
@@ -100,7 +104,7 @@ def column_names(features: Sequence[Feature], bases: Sequence[Basis], pairs: Seq
 
 def fit_equation(sample: Sample, bases: Sequence[Basis], pairs: Sequence[Pair] = ()) -> Equation:
     names = column_names(sample.features, bases, pairs)
-    fit = regress(design(sample.values, bases, pairs), names, sample.y, sample.notify)
+    fit = regress(design(sample.values, bases, pairs), names, sample.y, sample.notify, patient=sample.patient)
     return Equation(
         bases=tuple(bases),
         pairs=tuple(pairs),

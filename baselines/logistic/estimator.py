@@ -89,7 +89,9 @@ class Logistic(Classifier):
         self.notices_ = notices
         values = encode(self.features_, X, model.required, model.shapes)
         labels = class_indices(y, len(X), ("0", "1"))
-        sample = Sample(values, labels, self.features_.items, model.shapes, notifier(notices))
+        sample = Sample(
+            values, labels, self.features_.items, model.shapes, notifier(notices), self.patient_numbers(X)
+        )
         return sample, Options(model.required, model.cuts, model.imputations, model.seed)
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:

@@ -21,6 +21,7 @@ from baselines.training import Training
 from scoring.data import Floats, Ints, Outcomes
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
+from scoring.repeats import repeats_among
 from scoring.spread import spread
 from scoring.strata.years import year_groups, year_label
 from scoring.undefined import Result
@@ -46,7 +47,7 @@ def recalibration_study(training: Training, *, progress: Progress = silent) -> R
         own, y = outcomes.take(rows), np.asarray(training.y, dtype=np.int64)[rows]
         described[name] = {
             "n": len(own),
-            "patients": len(own if own.patient is None else set(own.patient)),
+            "patients": own.patients,
             "counts": np.bincount(y, minlength=len(classes)).tolist(),
         }
         with one_thread():
@@ -111,7 +112,8 @@ def _years(
         }
         if (outcomes.year < first).any():
             try:
-                correction = Correction.fit(static[taught], y[taught], classes, notifier(notices))
+                patient = repeats_among(outcomes.patient_numbers, taught)
+                correction = Correction.fit(static[taught], y[taught], classes, notifier(notices), patient)
             except InputError as error:
                 notices.append(f"Not tested. {error}")
             else:
@@ -119,7 +121,7 @@ def _years(
                 predicted = dict(
                     zip(METHODS, (static[tested], correction.apply(static[tested])), strict=True)
                 )
-                _test(year, y[tested], outcomes.take(tested).patient_numbers, predicted, endpoints)
+                _test(year, y[tested], repeats_among(outcomes.patient_numbers, tested), predicted, endpoints)
         elif len(groups) == 1:
             notices.append("Not tested: the cohort has one year, or too few of its rarest outcome for two.")
         yield year

@@ -145,8 +145,9 @@ class _Study:
         seed: int,
         progress: Progress,
     ) -> None:
-        # What happens to a column in one bootstrap sample is no news about the data.
-        quiet = replace(cohort.sample, notify=lambda notice: None)
+        # What happens to a column in one bootstrap sample is no news about the data, and no
+        # standard error is read from one.
+        quiet = replace(cohort.sample, notify=lambda notice: None, patient=None)
 
         def refit(rows: Ints) -> Floats:
             refitted = self.develop(quiet.take(rows), cohort.pattern).values()
@@ -192,9 +193,8 @@ class _Study:
         where = {"development": cohort.name, "validation": other.name, "predictors": self.names(pattern)}
         self.case_mix.append(where | case_mix(models["log"], taught, other.sample))
         event, values = other.sample.y == 1, other.sample.values
-        patient = self.outcomes.take(other.rows).patient_numbers
         return [
-            where | {"shape": shape} | validate(event, expit(equation.log_odds(values)), patient)
+            where | {"shape": shape} | validate(event, expit(equation.log_odds(values)), other.sample.patient)
             for shape, equation in models.items()
         ]
 

@@ -50,7 +50,11 @@ def statistics(view: View, model: Result) -> Iterator[tuple[str, Shown, str]]:
         number(test.get("chi2"), 1),
         "The gap between observed and expected events over groups of risk.",
     )
-    yield "Hosmer-Lemeshow groups", count(test.get("groups")), "Also the test's degrees of freedom."
+    yield (
+        "Hosmer-Lemeshow groups",
+        count(test.get("groups")),
+        "Also the test's degrees of freedom, before any correction for repeated rows.",
+    )
     yield "Hosmer-Lemeshow p", p_value(test.get("p")), "The chance of so large a gap if the risks were right."
 
 

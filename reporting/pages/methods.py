@@ -117,8 +117,14 @@ def _describing(view: View) -> Iterator[str]:
             "deciles of "
             "risk, with as many degrees of freedom as groups; clinical use by net benefit."
         )
-    if not view.survival and view.data["patients"] != view.data["n"]:
-        yield "DeLong variances were adjusted for patients' repeated rows by Obuchowski's method."
+    if view.data["patients"] != view.data["n"]:
+        yield "To allow for patients' repeated rows, " + (
+            "the bands used the infinitesimal jackknife over patients, the hazard ratio a sandwich variance, "
+            "and the log-rank test its robust score form."
+            if view.survival
+            else "DeLong variances were adjusted by Obuchowski's method, χ² tests by Rao and Scott's "
+            "second-order correction, and Wilson intervals by the design effect."
+        )
     if "cohorts" in view.leader:
         yield (
             "Cohorts' AUCs were pooled on the logit scale by random-effects meta-analysis (REML, "

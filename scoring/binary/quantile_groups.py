@@ -23,3 +23,8 @@ def quantile_groups(event: Flags, p: Floats, count: int) -> Groups:
     edges = np.append(0, np.searchsorted(ordered, cuts, side="right"))
     observed = np.diff(np.searchsorted(np.sort(p[event]), cuts, side="right"), prepend=0)
     return Groups(np.diff(edges), observed, np.add.reduceat(ordered, edges[:-1]))
+
+
+def group_of_rows(p: Floats, sizes: Ints) -> Ints:
+    """Each row's group, given the sizes that `quantile_groups` found."""
+    return np.searchsorted(np.sort(p)[np.cumsum(sizes) - 1], p)

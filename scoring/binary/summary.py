@@ -13,7 +13,7 @@ from scoring.losses import brier, log_loss
 from scoring.precision import average_precision
 from scoring.undefined import Result, UndefinedError, extend, leave_undefined, record
 
-NEED_PROBABILITIES: dict[str, Callable[[Flags, Floats], Any]] = {
+NEED_PROBABILITIES: dict[str, Callable[..., Any]] = {
     "brier": brier,
     "log_loss": log_loss,
     "brier_calibration": calibration.brier_calibration,
@@ -23,12 +23,14 @@ NEED_PROBABILITIES: dict[str, Callable[[Flags, Floats], Any]] = {
     "hosmer_lemeshow": hosmer_lemeshow,
     "calibration": calibration_curve,
 }
+NEED_PATIENTS = ("hosmer_lemeshow", "calibration")
+"""The rest have no test or interval."""
 
 
 def binary_summary(event: Flags, score: Floats, patient: Ints | None = None) -> Result:
     """Discrimination and, where the scores are probabilities, calibration. Needs both outcomes."""
     summary = {"average_precision": average_precision(event, score), **auc_figures(event, score, patient)}
-    extend(summary, probability_figures(event, as_probabilities(score), NEED_PROBABILITIES))
+    extend(summary, probability_figures(event, as_probabilities(score), patient, NEED_PROBABILITIES))
     return summary
 
 
@@ -37,14 +39,16 @@ def as_probabilities(score: Floats) -> Floats | None:
     return np.minimum(score, 1) if calibration.are_probabilities(score) else None
 
 
-def probability_figures(event: Flags, p: Floats | None, keys: Iterable[str]) -> Result:
+def probability_figures(event: Flags, p: Floats | None, patient: Ints | None, keys: Iterable[str]) -> Result:
     """Those of `NEED_PROBABILITIES` that `keys` names."""
     figures: Result = {}
     for key in keys:
         if p is None:
             leave_undefined(figures, "The scores are not probabilities: some lie outside 0 to 1.", key)
         else:
-            record(figures, key, NEED_PROBABILITIES[key], event, p)
+            record(
+                figures, key, NEED_PROBABILITIES[key], event, p, *([patient] if key in NEED_PATIENTS else [])
+            )
     return figures
 
 

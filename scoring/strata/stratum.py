@@ -11,7 +11,7 @@ from scoring.binary.delong import NO_INTERVAL, delong
 from scoring.binary.summary import as_probabilities, probability_figures
 from scoring.data import Ints, Outcomes, Predictions, Texts, number_groups
 from scoring.settings import Settings
-from scoring.undefined import Result, leave_undefined
+from scoring.undefined import Result, extend, leave_undefined
 from scoring.window import month_times, suggest_window, window_text
 
 LEAST = 5
@@ -80,6 +80,7 @@ def score_stratum(
 ) -> tuple[list[Result], list[float | None]]:
     """Each model's figures, and the DeLong variance of its AUC. `calibration` names binary figures to add."""
     time, event = stratum.outcomes.time, stratum.outcomes.event
+    patient = stratum.outcomes.patient_numbers
     results = [stratum.counts for _ in models]
     variances: list[float | None] = [None] * len(models)
     if stratum.reason:
@@ -93,13 +94,14 @@ def score_stratum(
             result["iauc"] = float(time_auc.integrated(model.score[stratum.rows])[0])
     else:
         for index, (result, model) in enumerate(zip(results, models, strict=True)):
-            result["auc"], variances[index], result["ci"] = delong(
-                event, model.score[stratum.rows], stratum.outcomes.patient_numbers
-            )
+            result["auc"], variances[index], result["ci"] = delong(event, model.score[stratum.rows], patient)
             if result["ci"] is None:
                 leave_undefined(result, NO_INTERVAL, "ci")
             p = as_probabilities(model.score)
-            result.update(probability_figures(event, None if p is None else p[stratum.rows], calibration))
+            extend(
+                result,
+                probability_figures(event, None if p is None else p[stratum.rows], patient, calibration),
+            )
     return results, variances
 
 

@@ -1,15 +1,15 @@
 """The survival of one group of patients, in the figures that a paper gives."""
 
-from scoring.data import DAYS_PER_YEAR, Flags, Floats
+from scoring.data import DAYS_PER_YEAR, Flags, Floats, Ints
 from scoring.survival.kaplan_meier import kaplan_meier
 from scoring.undefined import Result, leave_undefined, or_none
 
 BEYOND_FOLLOW_UP = "No patient of the group was followed for this long."
 
 
-def describe_group(time: Floats, event: Flags) -> Result:
+def describe_group(time: Floats, event: Flags, patient: Ints | None = None) -> Result:
     """Size, events, median, 1-year and 2-year survival, and follow-up. Times are days."""
-    curve = kaplan_meier(time, event)
+    curve = kaplan_meier(time, event, patient)
     one_year, two_years = curve.at([DAYS_PER_YEAR, 2 * DAYS_PER_YEAR])[0]
     group: Result = {
         "n": len(time),

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from scoring.data import Flags, Floats
+from scoring.data import Flags, Floats, Ints
+from scoring.repeats import repeats_among
 from scoring.survival.groups import describe_group
 from scoring.survival.hazard_ratio import hazard_ratio
 from scoring.survival.logrank import logrank_result
@@ -22,15 +23,15 @@ def high_risk(score: Floats) -> Flags | None:
     return above if above.sum() > below.sum() else ~below
 
 
-def median_split(time: Floats, event: Flags, score: Floats) -> Result:
+def median_split(time: Floats, event: Flags, score: Floats, patient: Ints | None = None) -> Result:
     high = high_risk(score)
     if high is None:
         raise UndefinedError("All scores are equal, so there is no median split.")
-    split = logrank_result(time, event, high)
+    split = logrank_result(time, event, high, patient)
     try:
-        split["hazard_ratio"], split["hazard_ratio_ci"] = hazard_ratio(time, event, high)
+        split["hazard_ratio"], split["hazard_ratio_ci"] = hazard_ratio(time, event, high, patient)
     except UndefinedError as error:
         leave_undefined(split, str(error), "hazard_ratio", "hazard_ratio_ci")
-    split["low"] = describe_group(time[~high], event[~high])
-    split["high"] = describe_group(time[high], event[high])
+    for half, rows in (("low", ~high), ("high", high)):
+        split[half] = describe_group(time[rows], event[rows], repeats_among(patient, rows))
     return split

@@ -104,7 +104,9 @@ def test_shapes_validates_on_the_predictors_that_both_cohorts_measured(data):
         row = one(results["validations"], development="A", validation=cohort, shape="rcs5")
         assert row["auc"] == pytest.approx(roc_auc_score(tested.outcome, risks[:, 1]))
 
-    oracle = sm.Logit(own.outcome, np.column_stack([np.ones(len(own)), np.log(own.psa), own.dre])).fit(disp=0)
+    oracle = sm.Logit(own.outcome, np.column_stack([np.ones(len(own)), np.log(own.psa), own.dre])).fit(
+        disp=0, cov_type="cluster", cov_kwds={"groups": own.patient, "use_correction": False}
+    )
     effect = results["predictors"]["psa"]["cohorts"]["A"]
     assert effect["ci"] == pytest.approx(oracle.conf_int().iloc[1].tolist(), rel=1e-4)
     assert np.diff(effect["log_odds"]["log"]) / np.diff(np.log(effect["values"])) == pytest.approx(
