@@ -168,7 +168,7 @@ def sheet_table(sheet: Sheet, keys: Collection[str] = (), ids: Collection[str] =
     header = tuple(unescape(names[at]).removeprefix("# ") or f"column {at + 1}" for at in kept)
     notices = [f"Passed over {counted(start.position, 'row')} above the table."] if start.position else []
     cells = cells if len(kept) == len(names) else cells[:, kept]
-    if sheet.code_page and (words := _beyond_ascii(chain(header, cells.flat))):
+    if sheet.code_page and (words := _beyond_ascii(chain(header, cells.ravel()))):
         notices.append(
             f"The file does not say which letters it uses. Read as {sheet.code_page}, it holds "
             f"{listed(words, most=3)}. If that is misspelt: {SAVE_AS}"

@@ -172,6 +172,12 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
     assert csv_bytes(["+h"], [row]) == b"""'+h\n'=1+1,'@x,'-2+3,"'\t=a","a;=b",-1.5,-2.5,-1e-3,,,-,0.1\n"""
 
 
+def test_one_odd_cell_in_a_long_plain_column_is_escaped():
+    for odd, written in (("-2+3", "'-2+3"), (" =a", "' =a"), ("a,b", '"a,b"'), ("-1\0+A1", "'-1\0+A1")):
+        lines = csv_bytes(["x"], [[-1.5]] * 1500 + [[odd], [None]]).decode().split("\n")
+        assert lines == ["x", *["-1.5"] * 1500, written, '""', ""]
+
+
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(
     st.lists(
