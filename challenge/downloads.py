@@ -12,10 +12,10 @@ ANY_FILE = "application/octet-stream"
 CSV = "text/csv; charset=utf-8"
 
 
-def attachment(file_hash: str, name: str) -> StreamingHttpResponse:
+def attachment(file_hash: str, name: str, content_type: str = ANY_FILE) -> StreamingHttpResponse:
     """A stored file. The caller has checked that this reader may have it."""
     size, pieces = storage.stream(file_hash)
-    response = attachment_in_pieces(pieces, name)
+    response = attachment_in_pieces(pieces, name, content_type)
     response["Content-Length"] = size
     return response
 

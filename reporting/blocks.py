@@ -1,6 +1,6 @@
 """What a report is made of. All text here is plain text, but for `Prose`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,8 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Link]]
     caption: str = ""
+    every_row: Callable[[], Iterable[Sequence[str | Link]]] | None = None
+    """For the CSV file, where `rows` are only the ones that a page has room for."""
 
 
 Block = Link | Paragraph | Notice | Prose | Figure | Table

@@ -52,24 +52,28 @@ def svg_as_pdf(svg: bytes) -> bytes:
 
 def table_csv(table: Table) -> bytes:
     """Numbers go out as numbers, unrounded; an estimate takes two more columns for its interval."""
-
-    cells = [[_exported(cell) for cell in row] for row in table.rows]
-    widths = [max((len(row[at]) for row in cells), default=1) for at in range(len(table.header))]
+    widths = [
+        max((len(_exported(row[at])) for row in table.rows), default=1) for at in range(len(table.header))
+    ]
     header = [
         title + suffix
         for title, width in zip(table.header, widths, strict=True)
         for suffix in ("", ": lower", ": upper")[:width]
     ]
-    rows = [
-        [value for cell, width in zip(row, widths, strict=True) for value in (*cell, None, None)[:width]]
-        for row in cells
-    ]
+    rows = (
+        [
+            value
+            for cell, width in zip(row, widths, strict=True)
+            for value in (*_exported(cell), None, None)[:width]
+        ]
+        for row in (table.every_row() if table.every_row else table.rows)
+    )
     return csv_bytes(header, rows)
 
 
 def _exported(cell: str | Link) -> tuple[str | float | None, ...]:
     if isinstance(cell, Link):
         return (cell.text,)
-    if isinstance(cell, Shown) and any(value is not None for value in cell.values):
+    if isinstance(cell, Shown) and cell.values.count(None) < len(cell.values):
         return cell.values
     return (None if cell == MISSING else str(cell),)

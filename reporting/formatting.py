@@ -20,7 +20,7 @@ class Shown(str):
 
     def __new__(cls, text: str, *values: float | None) -> Self:
         shown = super().__new__(cls, text)
-        shown.values = tuple(value if is_known(value) else None for value in values)
+        shown.values = tuple([value if is_known(value) else None for value in values])
         return shown
 
 
@@ -29,10 +29,13 @@ def is_known(value: float | None) -> bool:
 
 
 def number(value: float | None, digits: int = 3, *, missing: str = MISSING) -> Shown:
+    return Shown(_text(value, digits, missing), value)
+
+
+def _text(value: float | None, digits: int, missing: str) -> str:
     if value is None or not math.isfinite(value):
-        return Shown(missing, None)
-    text = f"{value:.2e}" if abs(value) >= 1e9 else f"{value:z,.{digits}f}"
-    return Shown(text.replace("-", "−"), value)
+        return missing
+    return (f"{value:.2e}" if abs(value) >= 1e9 else f"{value:z,.{digits}f}").replace("-", "−")
 
 
 def count(value: int | None) -> Shown:
@@ -50,9 +53,9 @@ def set_size(rows: int, patients: int) -> str:
 
 def estimate(value: float | None, ci: Interval, digits: int = 3, *, missing: str = MISSING) -> Shown:
     low, high = ci or (None, None)
-    text: str = number(value, digits, missing=missing)
+    text = _text(value, digits, missing)
     if is_known(low) or is_known(high):
-        text += f" ({number(low, digits, missing=missing)} to {number(high, digits, missing=missing)})"
+        text += f" ({_text(low, digits, missing)} to {_text(high, digits, missing)})"
     return Shown(text, value, low, high)
 
 

@@ -12,9 +12,6 @@ from reporting.blocks import Page, Table
 from reporting.formatting import Shown
 from reporting.markup import render_markdown
 
-MOST_ROWS = 1_500
-"""A longer table is whole only in its CSV file."""
-
 
 @dataclass(frozen=True)
 class Urls:
@@ -36,12 +33,11 @@ def templates() -> Environment:
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["markdown"] = lambda text, below: Markup(render_markdown(text, below=below))
     environment.filters["numeric_columns"] = _numeric_columns
-    environment.globals["most_rows"] = MOST_ROWS
     return environment
 
 
 def _numeric_columns(table: Table) -> set[int]:
-    return {at for row in table.rows[:MOST_ROWS] for at, cell in enumerate(row) if isinstance(cell, Shown)}
+    return {at for row in table.rows for at, cell in enumerate(row) if isinstance(cell, Shown)}
 
 
 def render_page(page: Page, urls: Urls, *, level: int = 2, embedded: Mapping[str, Any] | None = None) -> str:

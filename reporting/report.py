@@ -15,7 +15,7 @@ from reporting.pages.meta import meta_sections
 from reporting.pages.methods import ORGANISER, methods_sections
 from reporting.pages.model import compare_page, model_page
 from reporting.pages.overview import final_sections, further_sections, models_sections
-from reporting.pages.ranking import pairs_page
+from reporting.pages.pairs import pairs_page
 from reporting.pages.strata import strata_of, strata_sections
 from reporting.pages.view import View
 from reporting.results_file import read_results, results_json

@@ -1,7 +1,6 @@
 """A report's inputs, with every file loaded."""
 
 from collections.abc import Iterator
-from functools import cache
 from pathlib import PurePath
 
 from challenge import storage
@@ -14,6 +13,7 @@ from scoring.inputs.header import name_key
 from scoring.inputs.outcomes import outcome_columns, resolve_columns
 from scoring.inputs.table import Table
 from scoring.settings import checked
+from submissions.files import data_of
 from submissions.models import WriteUp
 
 MOST_VARIABLES = 200
@@ -45,7 +45,6 @@ def report_inputs(found: Contents, *, version: int, date: str, note: str) -> Rep
 
 def _validation_set(found: Contents, part: Part, counted: list[Counted]) -> ValidationSet:
     validation = part.validation
-    load = cache(storage.load)
     entries = []
     for each in counted:
         entry = each.entry
@@ -55,7 +54,7 @@ def _validation_set(found: Contents, part: Part, counted: list[Counted]) -> Vali
         values = {
             "name": each.name,
             "kind": each.kind,
-            "file": File(name=file_name, data=load(entry.file_hash)),
+            "file": File(name=file_name, data=data_of(entry)),
             "score_column": entry.score_column or None,
             "simulated": entry.team.is_simulated,
             "write_up": write_up.text,
@@ -69,7 +68,7 @@ def _validation_set(found: Contents, part: Part, counted: list[Counted]) -> Vali
         name=validation.name if part is found.sets[0][0] else str(part.ranked),
         settings=settings.model_copy(update={"clusters": found.options.groups or settings.clusters}),
         columns=found.challenge.outcome_columns,
-        outcomes=File(name=validation.outcomes_name, data=load(validation.outcomes_hash)),
+        outcomes=File(name=validation.outcomes_name, data=storage.load(validation.outcomes_hash)),
         entries=tuple(entries),
         other_ids=tuple(sorted(validation.other_ids())),
     )

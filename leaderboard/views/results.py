@@ -5,6 +5,7 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
+from django.utils.html import format_html_join
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
@@ -77,7 +78,7 @@ def _render(
         "has_other_form": reading.by_organiser or (publication and editions.exact_is_out(publication)),
     }
     if section == "models" and len(report.models) > 1:
-        context |= {"models": report.models, "chosen": _chosen(key, reading)}
+        context["options"] = [_options(report.models, chosen) for chosen in _chosen(key, reading)]
     response = render(request, f"leaderboard/results/{template}.html", context)
     if not reading.is_for_anyone:
         add_never_cache_headers(response)
@@ -88,6 +89,12 @@ def _section(key: str, menu: dict[str, str]) -> str:
     if key.startswith(("model-", "compare")):
         return "models"
     return next((each for each in menu if key.startswith(f"{each}-")), "ranking" if key == "pairs" else key)
+
+
+def _options(models: list[tuple[str, str]], chosen: str) -> str:
+    """A template's loop would take longer than the rest of the page, with thousands of models."""
+    marked = ((key, " selected" * (key == chosen), label) for key, label in models)
+    return format_html_join("", '<option value="{}"{}>{}</option>', marked)
 
 
 def _chosen(key: str, reading: Reading) -> list[str]:

@@ -1,14 +1,11 @@
 """Who came first, and how sure that is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from itertools import combinations, islice, repeat
-from math import comb
-from typing import Any
 
 import numpy as np
 
-from reporting.blocks import Block, Figure, Link, Notice, Page, Paragraph, Section, Spec, Table
+from reporting.blocks import Block, Figure, Link, Notice, Paragraph, Section, Spec, Table
 from reporting.figures import theme
 from reporting.figures.forest import ForestRow, forest
 from reporting.figures.matrix import MOST_LABELS, MOST_PRINTED, Scale, matrix
@@ -34,8 +31,6 @@ FACTORS = Scale(
     theme.DIVERGING[::-1],
     "['≤1/81', '1/9', '1', '9', '≥81'][datum.value / 2 + 2]",
 )
-BEST = 55
-"""The most models whose pairs all fit in a page's table."""
 BLUES = ("#ffffff", "#4292c6", "#08306b")
 REVERSED = (
     "The scores of {} rank patients worse than chance, and may be reversed (survival sent in place of risk). "
@@ -224,39 +219,3 @@ def _stability(view: View) -> Spec:
     scale = Scale("Share of resamples", (0, 0.5, 1), BLUES, "format(datum.value * datum.value, '.0%')")
     labels = [view.label(model) for model in view.ranked]
     return matrix(np.sqrt(shares), labels, ranks, scale, printed=printed, upright=True, column_title="Rank")
-
-
-class _PairRows(Sequence[Sequence[str]]):
-    """Each row is worded when it is read: 500 models make 124,750, of which a page shows the first few."""
-
-    def __init__(self, view: View) -> None:
-        self._view = view
-
-    def __len__(self) -> int:
-        return comb(len(self._view.models), 2)
-
-    def __getitem__(self, at: Any) -> Any:
-        if not isinstance(at, slice):
-            return self._row(next(islice(self._pairs(), range(len(self))[at], None)))
-        return list(map(self._row, islice(self._pairs(), *at.indices(len(self)))))
-
-    def __iter__(self) -> Iterator[Sequence[str]]:
-        return map(self._row, self._pairs())
-
-    def _pairs(self) -> Iterator[tuple[int, int]]:
-        """Those among the best models come first, as they are the ones that a page has room for."""
-        models = len(self._view.models)
-        yield from combinations(range(min(models, BEST)), 2)
-        for first in range(models):
-            yield from zip(repeat(first), range(max(first + 1, BEST), models))
-
-    def _row(self, pair: tuple[int, int]) -> list[str]:
-        factor, difference = self._view.pair(*pair)
-        return [*(self._view.labels[side] for side in pair), difference, bayes_factor(factor)]
-
-
-def pairs_page(view: View) -> Page:
-    header = ["First model", "Second model", f"Difference in {view.metric}", "Bayes factor of the first"]
-    caption = f"Each difference is first minus second, with its own 95% interval. {BAYES_FACTOR}"
-    table = Table(f"{view.prefix}pairs", "Every pair of models", header, _PairRows(view), caption)
-    return Page(f"{view.prefix}pairs", "Every pair of models", [Section("", [table])], in_menu=False)

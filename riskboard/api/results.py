@@ -1,6 +1,6 @@
 """Published results."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from ninja import Router
 
 from challenge.views.lookup import find_challenge
@@ -13,7 +13,7 @@ router = Router(tags=["Challenges"])
 
 
 @router.get("/challenges/{slug}/results", auth=BearerIfAny())
-def get_results(request: HttpRequest, slug: Name, version: int | None = None) -> HttpResponse:
+def get_results(request: HttpRequest, slug: Name, version: int | None = None) -> HttpResponseBase:
     """The public form of `results.json`, by default of the newest version. 404 until one is published."""
     name = "" if version is None else f"v{version}"
     response = respond(

@@ -28,7 +28,7 @@ quickly = pytest.mark.usefixtures("drawing_left_out")
 
 
 def members(response):
-    with zipfile.ZipFile(io.BytesIO(response.content)) as archive:
+    with zipfile.ZipFile(io.BytesIO(response.getvalue())) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
@@ -46,7 +46,7 @@ def test_nothing_public_holds_a_patient_id_and_the_archive_verifies(db, sent_tas
         seen.add(address := waiting.pop())
         response = visitor.get(address)
         assert response.status_code == 200, address
-        assert not PATIENT_ID.search(response.content), address
+        assert not PATIENT_ID.search(response.getvalue()), address
         if address.endswith("/"):
             assert "<b>" not in response.text
             links = map(html.unescape, re.findall(rf'(?:href|src)="({RESULTS}[^"#]*)', response.text))
@@ -54,11 +54,11 @@ def test_nothing_public_holds_a_patient_id_and_the_archive_verifies(db, sent_tas
             waiting |= {link for link in links if not re.search(r"\.pdf|model-[2-9].*\.svg", link)} - seen
     assert {"report.html", "results.json", "ranking.svg", "ranking.csv"} < {a.split("/")[-1] for a in seen}
     assert {f"{RESULTS}v1/{key}/" for key in ("model-4", "meta-analysis", "cohorts", "methods")} < seen
-    assert visitor.get(f"{RESULTS}v1/files/ranking.pdf").content.startswith(b"%PDF")
+    assert visitor.get(f"{RESULTS}v1/files/ranking.pdf").getvalue().startswith(b"%PDF")
 
     organiser = browse(trial.organiser)
-    assert PATIENT_ID.search(organiser.get(f"{RESULTS}v1-exact/files/results.json").content)
-    (tmp_path / "archive.zip").write_bytes(organiser.get(f"{RESULTS}v1/files/archive.zip").content)
+    assert PATIENT_ID.search(organiser.get(f"{RESULTS}v1-exact/files/results.json").getvalue())
+    (tmp_path / "archive.zip").write_bytes(organiser.get(f"{RESULTS}v1/files/archive.zip").getvalue())
     assert CliRunner().invoke(verify.command, [str(tmp_path / "archive.zip")]).exit_code == 0
     press(organiser, "release-exact", version=1, sure="on")
     outcomes = members(visitor.get(f"{RESULTS}v1-exact/files/outcomes.zip"))["final.csv"]
@@ -125,7 +125,7 @@ def test_preview_while_open_then_close_and_publish(db, sent_tasks, tmp_path):
     press(organiser, "publish", groups=2)
     site.work()
     assert "Version 1 is published. It agrees with the live data." in text(organiser.get(PUBLISH))
-    results = browse().get("/api/v1/challenges/trial/results?version=1").json()
+    results = json.loads(browse().get("/api/v1/challenges/trial/results?version=1").getvalue())
     assert (results["form"], len(results["clusters"]["groups"])) == ("public", 2)
     assert browse().get("/api/v1/challenges/trial/results?version=2").status_code == 404
 
@@ -193,7 +193,7 @@ def test_a_release_is_not_served_while_a_phase_takes_entries(trial):
     published.close(trial, late.slug)
     press(browse(trial.organiser), "release-exact", version=1, sure="on")
     exact = f"{RESULTS}v1-exact/files/results.json"
-    assert json.loads(browse().get(exact).content)["form"] == "organiser"
+    assert json.loads(browse().get(exact).getvalue())["form"] == "organiser"
     assert browse().get(f"{RESULTS}v1-exact/files/archive.zip").status_code == 404
     Phase.objects.filter(pk=late.pk).update(closes=None)
     assert browse().get(exact).status_code == 404

@@ -188,15 +188,17 @@ def test_an_unknown_exhibit_is_a_key_error(kind, key):
         Report(full_results("survival")).exhibit(kind, key)
 
 
-def test_pairs_among_the_best_models_come_first_and_none_is_lost(monkeypatch):
-    monkeypatch.setattr("reporting.pages.ranking.BEST", 3)
-    report = Report(full_results("survival"))
-    places = {label: at for at, (_, label) in enumerate(report.models)}
-    rows = report.exhibit(Table, "pairs").rows
-    pairs = [(places[row[0]], places[row[1]]) for row in rows]
-    assert pairs[:3] == [(0, 1), (0, 2), (1, 2)]
-    assert sorted(pairs) == list(combinations(range(5), 2))
-    assert [rows[at] for at in range(len(rows))] == rows[:99] == list(rows)
+def test_the_page_has_pairs_of_the_best_models_and_the_file_has_all(monkeypatch):
+    monkeypatch.setattr("reporting.pages.pairs.MOST_MODELS", 3)
+    report = Report(results := full_results("survival"))
+    table, labels = report.exhibit(Table, "pairs"), [label for _, label in report.models]
+    assert [tuple(row[:2]) for row in table.rows] == list(combinations(labels[:3], 2))
+    assert "among the first 3 models" in table.caption
+    _, *rows = csv.reader(io.StringIO(table_csv(table).decode()))
+    assert [tuple(row[:2]) for row in rows] == list(combinations(labels, 2))
+    gaps = [first["score"] - second["score"] for first, second in combinations(results["models"], 2)]
+    assert [float(row[2]) for row in rows] == pytest.approx(gaps)
+    assert all(float(row[3]) < float(row[2]) < float(row[4]) for row in rows)
 
 
 @pytest.mark.parametrize(
