@@ -3,13 +3,10 @@
 No peer is timed here: bench_logistic and bench_epcr set the fits themselves beside theirs.
 """
 
-import os
 from collections.abc import Iterator
 from functools import partial
 
-import django
-
-from benchmarks.bench_pages import PAGE_TARGET, fetch
+from benchmarks.site import PAGE_TARGET, fetch, start_site
 from benchmarks.timing import duration, print_table, seconds, verdict
 
 MODELS = {"survival": 'method = "cox"\nsurvival_months = [12, 24]', "binary": 'method = "logistic"'}
@@ -48,11 +45,7 @@ def rows() -> Iterator[list[object]]:
 
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # A throw-away site.
-    django.setup()
-    from django.core.management import call_command
-
-    call_command("migrate", verbosity=0)
+    start_site()
     header = ["Outcome", "Training patients", "Worker", "Empty form", "A patient's risk", "Within 300 ms"]
     title = "A baseline of two predictors (the worker fits it, and scores it and a reference on two sets)"
     print_table(title, header, rows())

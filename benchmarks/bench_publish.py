@@ -1,23 +1,27 @@
-"""Publishing a simulated challenge and serving its results, at the usual size and ten times that.
+"""Publishing a simulated challenge and serving its results, at the usual size and far above it.
 
 No peer is timed: no other challenge platform writes a report.
 """
 
-import os
 from functools import partial
 from typing import Any
 
-import django
-
-from benchmarks.bench_pages import PAGE_TARGET, fetch
 from benchmarks.report_inputs import simulated_set
+from benchmarks.site import PAGE_TARGET, fetch, start_site
 from benchmarks.timing import duration, print_table, seconds, verdict, with_peak_megabytes
 
-SIZES = ((51, 313, 15), (500, 3_130, 120))
+SIZES = ((51, 313, 15), (500, 3_130, 120), (2_000, 313, None))
 """Models, patients, and the seconds that publishing may take."""
 MEGABYTES = 2048
-PAGES = ("ranking", "models", "model-2", "compare-2-3", "meta-analysis", "methods", "downloads")
-FILES = ("ranking.svg", "ranking.pdf", "ranking.csv", "report.html", "results.json")
+RESULTS = "/challenges/trial/results/v1/"
+KEYS = ("ranking", "models", "model-40", "compare-20-50", "pairs", "meta-analysis", "methods", "downloads")
+PAGES = (
+    *(f"{RESULTS}{key}/" for key in KEYS),
+    *(f"/challenges/trial/results/v1-exact/{key}/" for key in KEYS),
+    "/challenges/trial/leaderboard/final/",
+    "/organise/trial/publish/",
+)
+FILES = ("ranking.svg", "ranking.pdf", "ranking.csv", "pairs.csv", "report.html", "results.json")
 
 
 def fill(models: int, patients: int) -> Any:
@@ -57,25 +61,35 @@ def fill(models: int, patients: int) -> Any:
     return challenge
 
 
-def measure(models: int, patients: int) -> tuple[float, list[list[object]]]:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # A throw-away site.
-    django.setup()
-    from django.core.management import call_command
-
+def publish(models: int, patients: int) -> float:
     from leaderboard.publication import publishing
     from riskboard.waiting import see_through
+
+    challenge = fill(models, patients)
+    return seconds(lambda: see_through(publishing.request(challenge, None)), 1)
+
+
+def measure(models: int, patients: int) -> tuple[float, list[list[object]]]:
+    start_site()
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    from leaderboard.publication import drawing, editions
+    from tests import site
     from tests.pages import browse
 
-    call_command("migrate", verbosity=0)
-    challenge = fill(models, patients)
-    taken = seconds(lambda: see_through(publishing.request(challenge, None)), 1)
-    client, rows = browse(SERVER_NAME="localhost"), []
+    taken, rows = publish(models, patients), []
+    client = browse(site.make_user("owner", is_staff=True, is_superuser=True), SERVER_NAME="localhost")
     fetch(client, "/")
-    for name in (*PAGES, *FILES):
-        path = f"{name}/" if name in PAGES else f"files/{name}"
-        get = partial(fetch, client, f"/challenges/trial/results/v1/{path}")
+    for address in (*PAGES, *(f"{RESULTS}files/{name}" for name in FILES)):
+        editions._report.cache_clear()
+        drawing._small.clear()
+        get = partial(fetch, client, address)
         first, later = seconds(get, 1), seconds(get)
-        row: list[object] = [name, duration(first), duration(later), verdict(later <= PAGE_TARGET)]
+        with CaptureQueriesContext(connection) as queries:
+            get()
+        met = verdict(max(first, later) <= PAGE_TARGET) if address in PAGES else ""
+        row: list[object] = [f"`{address}`", len(queries), duration(first), duration(later), met]
         rows.append(row)
     return taken, rows
 
@@ -83,13 +97,11 @@ def measure(models: int, patients: int) -> tuple[float, list[list[object]]]:
 def main() -> None:
     for models, patients, target in SIZES:
         (taken, rows), peak = with_peak_megabytes(measure, models, patients)
-        size = f"{models} models × {patients:,} patients"
-        print_table(
-            f"Publishing: {size}",
-            ["Both forms, their figures and the archive", "Peak memory", f"Within {target} s and 2 GB"],
-            [[duration(taken), f"{peak:,.0f} MB", verdict(taken <= target and peak <= MEGABYTES)]],
-        )
-        header = ["Page or file", "A process's first request", "Later ones", "Later ones within 300 ms"]
+        size = f"{models:,} models × {patients:,} patients"
+        goal = f"{target} s, 2 GB: {verdict(taken <= target and peak <= MEGABYTES)}" if target else ""
+        header = ["Both forms, their figures and the archive", "Peak memory", "Target"]
+        print_table(f"Publishing: {size}", header, [[duration(taken), f"{peak:,.0f} MB", goal]])
+        header = ["Page or file", "Queries", "With nothing cached", "Again", "Pages within 300 ms"]
         print_table(f"The results site: {size}", header, rows)
 
 

@@ -1,110 +1,56 @@
-"""Every page, API route and admin list on a site of 2,000 teams and 50,000 submissions, beside a small one.
+"""Every page, API route and admin list, on sites of up to 2,000 teams and 50,000 submissions.
 
-The addresses come from the URL configuration. Entries and resamples are made up, since only their number
-matters. Times are the server's own, with no leaderboard cached. `--servers` uses PostgreSQL.
+The addresses come from the URL configuration. Times are the server's own, with no leaderboard cached.
+`--servers` uses PostgreSQL. No peer is timed: the other challenge platforms need Docker or are only hosted.
 """
 
-import logging
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-import django
 import numpy as np
 
+from benchmarks.large_site import STANDING_TURNS, fill
+from benchmarks.site import PAGE_TARGET, fetch, start_site, status_of
 from benchmarks.timing import duration, print_table, seconds, verdict
+from scoring.meta.likeness import near_identical, profile
 
-SIZES = ((20, 500), (2_000, 50_000))
-TARGET = 0.3
-RESAMPLES, STANDING_TURNS = 10_000, (1, 3, 9)
+SIZES = ((20, 500), (200, 5_000), (2_000, 50_000))
+POLL_TARGET = 0.005
+READERS, CHANGES = 20, 25
+SEARCHES = {"submission": ("o=-5", "q=team", "p=4", "state=scored"), "team": ("o=-4", "q=team")}
 
-
-def fill(teams: int, entries: int) -> Any:
-    """A challenge in which each team has a member and a write-up, and has climbed the ladder three times."""
-    from django.contrib.auth.models import User
-
-    from challenge.models import Registration, Team
-    from submissions.models import WriteUp
-    from tests import site
-
-    organiser = site.make_user(f"organiser-{teams}", is_staff=True, is_superuser=True)
-    challenge = site.make_challenge(f"teams-{teams}", organiser, RESAMPLES)
-    site.add_reference(challenge)
-    site.work()
-    users = User.objects.bulk_create(User(username=f"member-{teams}-{i}") for i in range(teams))
-    made = Team.objects.bulk_create(Team(challenge=challenge, name=f"Team {i}") for i in range(teams))
-    Registration.objects.bulk_create(
-        Registration(challenge=challenge, user=user, team=team, status=Registration.Status.APPROVED)
-        for user, team in zip(users, made, strict=True)
-    )
-    WriteUp.objects.bulk_create(WriteUp(team=team, text="A Cox model.") for team in made)
-    for number in range(1, entries // teams):
-        add_entries(challenge.phases.get(slug="open"), made, users, number)
-    add_entries(challenge.phases.get(slug="final"), made, users, 1)
-    return challenge
-
-
-def add_entries(phase: Any, teams: list[Any], users: list[Any], number: int) -> None:
-    from django.db.models import OuterRef, Subquery
-
-    from submissions.models import Score, Submission
-
-    rng, validation = np.random.default_rng(number), phase.validation
-    model = validation.submissions.get(phase=None)
-    made_by = dict(
-        zip(("outcomes_hash", "settings_hash", "seed", "scorer_version"), model.score.basis, strict=True)
-    )
-    shared = {"phase": phase, "validation": validation, "number": number, "rung": number, "status": "done"}
-    shared |= {"file_hash": model.file_hash, "file_name": "scores.csv"}
-    shared["stood"] = number in STANDING_TURNS if phase.has_live_board else None
-    entries = Submission.objects.bulk_create(
-        Submission(team=team, user=user, **shared) for team, user in zip(teams, users, strict=True)
-    )
-    spread = model.score.resamples - model.score.value
-
-    def score(entry: Any) -> Any:
-        value, resampled = rng.uniform(0.55, 0.85), None
-        if number == STANDING_TURNS[-1]:
-            resampled = (value + spread + rng.normal(0, 0.02, len(spread))).tobytes()
-        return Score(
-            submission=entry, value=value, low=value - 0.06, high=value + 0.06, resampled=resampled, **made_by
-        )
-
-    Score.objects.bulk_create(map(score, entries), batch_size=200)
-    own = Score.objects.filter(submission=OuterRef("pk")).values("pk")[:1]
-    phase.submissions.filter(number=number).update(score=Subquery(own))
+Measured = dict[str, tuple[int, float] | None]
 
 
 def addresses(challenge: Any, entry: Any) -> dict[str, str | None]:
     """Each route's address, or None if it needs something that this site lacks."""
     from django.contrib.admindocs.views import extract_views_from_urlpatterns, simplify_regex
-    from django.urls import get_resolver
+    from django.urls import get_resolver, resolve
 
-    from riskboard.admin.site import site
+    from tests.panel import pages_of
 
     known = {"slug": challenge.slug, "phase": "open", "id": entry.pk, "pk": entry.pk}
-    firsts = {
-        f"/admin/{model._meta.app_label}/{model._meta.model_name}/": model._default_manager.order_by(
-            "pk"
-        ).last()
-        for model in site._registry
-    }
     found: dict[str, str | None] = {}
     for _, pattern, *_ in extract_views_from_urlpatterns(get_resolver().url_patterns):
         route = address = simplify_regex(pattern)
         for name, value in known.items():
             address = re.sub(rf"<((slug|str|uuid\w*):)?{name}>", str(value), address)
-        if (start := route.removesuffix("<str:object_id>/change/")) != route and firsts.get(start):
-            address = f"{start}{firsts[start].pk}/change/"
         found[route] = None if "<" in address else address
+    for address in pages_of(challenge):
+        route = simplify_regex(resolve(address.partition("?")[0]).route)
+        found[route] = address
+        for query in SEARCHES.get(route.split("/")[-2], ()):
+            found[f"{route}?{query}"] = f"{address}&{query}"
     return found
 
 
-def visit(challenge: Any) -> dict[str, tuple[int, float] | None]:
+def visit(challenge: Any) -> Measured:
     """Queries and time for each route, as a team's member or, failing that, as an organiser."""
     from django.db import connection
     from django.test.utils import CaptureQueriesContext
@@ -119,19 +65,19 @@ def visit(challenge: Any) -> dict[str, tuple[int, float] | None]:
         for user in (entry.user, challenge.organisers.get())
     ]
 
-    def fetch(client: Any, address: str) -> int:
+    def uncached(client: Any, address: str) -> None:
         snapshot.cache_clear()
-        return client.get(address).status_code
+        fetch(client, address)
 
-    measured: dict[str, tuple[int, float] | None] = {}
+    measured: Measured = {}
     for route, address in addresses(challenge, entry).items():
-        client = next((client for client in clients if address and fetch(client, address) == 200), None)
+        client = next((client for client in clients if address and status_of(client, address) == 200), None)
         measured[route] = None
         if client and address:
             connection.queries_log.clear()
             with CaptureQueriesContext(connection) as queries:
-                fetch(client, address)
-            measured[route] = len(queries), seconds(partial(fetch, client, address))
+                uncached(client, address)
+            measured[route] = len(queries), seconds(partial(uncached, client, address))
     return measured
 
 
@@ -146,37 +92,69 @@ def rebuilds(challenge: Any) -> list[str]:
     return [duration(seconds(rebuild, 1)), duration(seconds(rebuild))]
 
 
-def page_rows(small: dict[str, Any], large: dict[str, Any]) -> Iterator[list[object]]:
-    for route, (queries, taken) in (
-        (route, found) for route, found in large.items() if found and small[route]
-    ):
-        few, quick = small[route]
-        counts = f"{few}, {queries} {verdict(queries <= few)}"
-        yield [f"`{route}`", counts, duration(quick), f"{duration(taken)} {verdict(taken <= TARGET)}"]
+def polls(challenge: Any) -> Iterator[str]:
+    """A poll's CPU time, when the board is unchanged and when it changes for every twenty readers."""
+    from leaderboard.models import Board
+    from leaderboard.snapshots import current_version
+    from tests.pages import browse
+
+    board = Board.objects.get(phase__challenge=challenge, phase__slug="open")
+    client, url = browse(SERVER_NAME="localhost"), f"{board.phase.get_absolute_url()}table/?seen="
+    for changes in (False, True):
+        taken = 0.0
+        for _ in range(CHANGES):
+            seen = current_version(board.phase)
+            if changes:
+                board.save()
+            start = time.thread_time()
+            for _ in range(READERS):
+                fetch(client, url + seen, 200 if changes else 204)
+            taken += (time.thread_time() - start) / (CHANGES * READERS)
+        yield f"{duration(taken)} {verdict(taken <= POLL_TARGET)}"
+
+
+def page_rows(small: Measured, usual: Measured, large: Measured) -> Iterator[list[object]]:
+    for route in large:
+        if len(found := [each for site in (small, usual, large) if (each := site[route])]) == len(SIZES):
+            (few, _), (_, usual_time), (many, taken) = found
+            counts = f"{few}, {many} {verdict(many <= few)}"
+            yield [
+                f"`{route}`",
+                counts,
+                duration(usual_time),
+                f"{duration(taken)} {verdict(taken <= PAGE_TARGET)}",
+            ]
+
+
+def likeness(entries: int) -> list[str]:
+    profiles = np.array([profile(score) for score in np.random.default_rng(0).normal(size=(entries, 313))])
+    return [f"{entries:,}", duration(seconds(partial(near_identical, profiles, np.arange(entries), []), 1))]
 
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # A throw-away site.
-    os.environ["RISKBOARD_API_RATE"] = "10000"
-    django.setup()
-    from django.core.management import call_command
-
-    logging.disable(logging.WARNING)  # Routes that take only POST answer 405.
-    call_command("migrate", verbosity=0)
+    start_site()
     fill(2, 50)  # With only one challenge, the admin panel skips the choice of one.
     boards, pages = [], []
     for teams, entries in SIZES:
         challenge = fill(teams, entries)
-        boards.append([f"{teams:,}", f"{entries:,}", *rebuilds(challenge)])
+        boards.append([f"{teams:,}", f"{entries:,}", *rebuilds(challenge), *polls(challenge)])
         pages.append(visit(challenge))
-    print_table(
-        "Rebuilding a leaderboard", ["Teams", "Submissions", "After a start", "After a change"], boards
-    )
-    header = ["Route", "Queries: small, large (no more)", "Small site", "Large site (300 ms)"]
-    print_table("Every page, on the small site and the large", header, page_rows(*pages))
+    header = [
+        "Teams",
+        "Submissions",
+        "Rebuild after a start",
+        "After a change",
+        "Poll (5 ms)",
+        "With changes",
+    ]
+    print_table("The leaderboard", header, boards)
+    header = ["Route", "Queries: 20 teams, 2,000 (no more)", "200 teams", "2,000 teams (300 ms)"]
+    print_table("Every page", header, page_rows(*pages))
     others = [route for route, found in pages[-1].items() if not found and "object_id" not in route]
     others = [route for route in others if not route.startswith("/accounts/")]
     print(f"\nNot timed, as a GET gives no page on this site: {', '.join(f'`{route}`' for route in others)}")
+    rows = map(likeness, (2_000, 20_000))
+    print_table("Near-identical predictions, 313 patients, files already read", ["Entries", "Time"], rows)
 
 
 if __name__ == "__main__":
