@@ -1,5 +1,9 @@
 """Who reaches which page of the admin panel, and at what cost."""
 
+import csv
+import io
+from datetime import datetime
+
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection
@@ -10,7 +14,7 @@ from riskboard.admin.display import address, list_address
 from riskboard.admin.site import site as admin_site
 from submissions.models import Submission
 from tests import site
-from tests.pages import HOSTILE, browse
+from tests.pages import HOSTILE, body, browse
 from tests.panel import crowd, furnish, pages_of
 
 
@@ -42,7 +46,8 @@ def test_lists_searches_and_choices_hold_nothing_of_other_challenges(cast, pages
     for url in urls:
         page = client.get(url, follow=True)
         assert page.status_code == 200, url
-        assert not [word for word in ("trial", "Owls", "Rooks", "teammate") if word in page.text], url
+        shown = body(page)
+        assert not [word for word in ("trial", "Owls", "Rooks", "teammate") if word in shown], url
     form = client.get(address(cast.other_challenge.phases.first())).context["adminform"].form
     assert {each.challenge for each in form.fields["validation"].queryset} == {cast.other_challenge}
     chosen = {"action": "decline_chosen", "index": 0, "_selected_action": cast.owner.registrations.get().pk}
@@ -89,12 +94,12 @@ def test_users_text_stays_text_and_no_page_holds_an_outcome_or_inline_code(cast,
     Submission.objects.update(file_name=HOSTILE)
     client, patient = browse(cast.organiser), cast.final.validation.outcomes().ids[7]
     for url in pages_of(cast.challenge):
-        page = client.get(url).text
+        page = body(client.get(url))
         if "/csv/" in url:
             assert ',"=1+1' not in page
         else:
             assert not [bad for bad in ("<img", "<style", " style=", "<script>", patient) if bad in page], url
-    assert "'=1+1" in client.get(list_address(Team, cast.challenge, "csv")).text
+    assert "'=1+1" in body(client.get(list_address(Team, cast.challenge, "csv")))
 
 
 def test_queries_do_not_grow(cast, pages):
@@ -104,7 +109,8 @@ def test_queries_do_not_grow(cast, pages):
         found = {}
         for url in pages:
             with CaptureQueriesContext(connection) as queries:
-                assert client.get(url).status_code == 200
+                page = client.get(url)
+                assert (page.status_code, bool(body(page))) == (200, True)
             assert not [query for query in queries if "resampled" in query["sql"]], url
             found[url] = len(queries)
         return found
@@ -114,3 +120,14 @@ def test_queries_do_not_grow(cast, pages):
     crowd(cast.challenge, teams=60, entries_each=2)
     site.make_challenge("another")
     assert counts() == before
+
+
+def test_a_long_list_is_sent_in_pieces_with_every_digit(cast):
+    crowd(cast.challenge, teams=50, entries_each=50)
+    pieces = list(browse(cast.organiser).get(list_address(Submission, cast.challenge, "csv")))
+    assert len(pieces) > 2
+    rows = list(csv.DictReader(io.StringIO(b"".join(pieces).decode())))
+    assert [(row["id"], datetime.fromisoformat(row["sent"]), float(row["score"])) for row in rows] == [
+        (str(entry.pk), entry.created_at, entry.score.value)
+        for entry in Submission.objects.select_related("score").order_by("-created_at", "-pk")
+    ]
