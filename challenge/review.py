@@ -13,7 +13,6 @@ from scoring.errors import InputError
 from scoring.inputs.cells import to_numbers
 from scoring.inputs.problems import counted, quoted
 from scoring.inputs.table import read_table
-from scoring.metrics import METRICS
 from scoring.preparation import leaks
 from scoring.preparation.leaks import Finding
 from scoring.settings import Columns, Settings
@@ -58,14 +57,6 @@ class SetFigures:
     name: str
     settings: Settings
     readiness: "Readiness"
-
-    @property
-    def metric_label(self) -> str:
-        return METRICS[self.settings.metric_name].label
-
-    @property
-    def unusable_percent(self) -> float:
-        return 100 * self.readiness.unusable_share
 
 
 class UnansweredError(InputError):

@@ -47,6 +47,14 @@ def load(file_hash: str) -> bytes:
 
 def opened(file_hash: str) -> "File[bytes]":
     """For reading in parts. Nothing checks the hash."""
+    file = _open(file_hash)
+    if file.seekable():
+        return file
+    with file:  # It comes from S3.
+        return ContentFile(file.read())
+
+
+def _open(file_hash: str) -> "File[bytes]":
     try:
         return default_storage.open(name_of(file_hash))
     except FileNotFoundError:
@@ -57,7 +65,7 @@ def opened(file_hash: str) -> "File[bytes]":
 
 def stream(file_hash: str) -> tuple[int, Iterator[bytes]]:
     """A file's size and its pieces. The last comes only if the hash is right, so damage is never whole."""
-    file = opened(file_hash)
+    file = _open(file_hash)
 
     def pieces() -> Iterator[bytes]:
         with file:

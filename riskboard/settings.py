@@ -58,7 +58,6 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
 ]
 CSRF_FAILURE_VIEW = "riskboard.web.errors.stale_form"
 ROOT_URLCONF = "riskboard.urls"
@@ -162,6 +161,10 @@ JOB_HANDLERS = {
     "preview": "leaderboard.publication.building.preview",
     "publish": "leaderboard.publication.building.publish",
     "rescore": "submissions.rescoring.run",
+    "discard": "submissions.discarding.run",
+    "figures": "riskboard.admin.figures.run",
+    "opening": "riskboard.wizard.opening.run",
+    "set-up": "riskboard.wizard.checking.run",
 }
 
 # Logs and metrics

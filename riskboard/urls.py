@@ -1,5 +1,7 @@
 from django.urls import include, path
+from django.views.decorators.http import require_safe
 
+from riskboard.admin import figures
 from riskboard.admin.dashboard import manage
 from riskboard.admin.site import site
 from riskboard.api.routes import api
@@ -15,6 +17,9 @@ urlpatterns = [
     path("", include("riskboard.web.urls")),
     path("", include("leaderboard.urls")),
     path("organise/", include("riskboard.wizard.urls")),
+    path(
+        "organise/figures/<uuid:job_id>/", site.admin_view(require_safe(figures.page)), name="entry-figures"
+    ),
     path("organise/<slug:slug>/", manage, name="manage"),
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),

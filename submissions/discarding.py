@@ -10,10 +10,13 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.apps import apps
+from django.db import transaction
 from django.utils import timezone
 
 from challenge import storage
 from scoring.errors import InputError
+from scoring.progress import Progress
+from submissions import jobs, leases
 from submissions.models import Job
 
 KEPT_FOR = timedelta(hours=1)
@@ -35,6 +38,20 @@ def discard(hashes: set[str]) -> None:
     """Set aside those that no row names. Call it once the rows' deletion is committed."""
     for file_hash in hashes - named():
         storage.set_aside(file_hash)
+
+
+@contextmanager
+def deleting_rows() -> Iterator[None]:
+    """A transaction that also queues the discarding of its rows' files, so that no crash can strand them."""
+    with transaction.atomic():
+        before = named()
+        yield
+        jobs.start("discard", None, "Discard files", None, files=sorted(before - named()))
+
+
+def run(job: Job, progress: Progress) -> None:
+    discard(set(job.arguments["files"]))
+    leases.finish(job, arguments={})
 
 
 @contextmanager

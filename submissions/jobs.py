@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from challenge.errors import NotAllowedError
-from challenge.models import Challenge
+from challenge.models import Challenge, SetUp
 from scoring.progress import Progress
 from submissions import leases
 from submissions.models import Job, Submission
@@ -23,9 +23,12 @@ REST_IN_A_RUSH = 4
 LONGEST_REST_SECONDS = 5
 
 
-def start(kind: str, challenge: Challenge, title: str, actor: User | None, **arguments: Any) -> Job:
+def start(
+    kind: str, owner: Challenge | SetUp | None, title: str, actor: User | None, **arguments: Any
+) -> Job:
     """Queue `settings.JOB_HANDLERS[kind](job, progress)`, which ends by calling `leases.finish(job)`."""
-    job = Job(challenge=challenge, kind=kind, title=title[:200], requested_by=actor, arguments=arguments)
+    place = {"set_up" if isinstance(owner, SetUp) else "challenge": owner}
+    job = Job(kind=kind, title=title[:200], requested_by=actor, arguments=arguments, **place)
     leases.queue(job)
     return job
 

@@ -26,6 +26,18 @@ def text(response):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body(response))).split())
 
 
+def after_work(response):
+    """The page that a reader ends on, once the workers have done what this one waits for."""
+    from tests import site
+
+    while "notice pending" in response.text:
+        site.work()
+        path = response.request["PATH_INFO"]
+        assert response.client.get(path, headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+        response = response.client.get(path, follow=True)
+    return response
+
+
 def hidden_fields(response):
     fields = re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', response.text)
     return {name: html.unescape(value) for name, value in fields}

@@ -38,7 +38,7 @@ def among(found: contents.Contents, *, own_job: Job | None = None) -> Iterator[s
         yield f"{waiting:,} {'entry is' if waiting == 1 else 'entries are'} waiting to be scored."
     if failed := list(entries.filter(status=Submission.Status.FAILED).select_related("team", "validation")):
         yield f"Retry or exclude what could not be scored: {listed(list(map(str, failed)))}."
-    for job in challenge.jobs.filter(status__in=Job.PENDING).exclude(kind__in=("preview", "likeness")):
+    for job in challenge.jobs.filter(status__in=Job.PENDING).exclude(kind__in=Job.CHANGING_NO_SCORE):
         # Of two requests to publish, the first goes ahead.
         if own_job is None or job.kind != own_job.kind or job.created_at < own_job.created_at:
             yield f"The job “{job}” has not finished."

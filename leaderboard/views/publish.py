@@ -10,7 +10,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
-from django_htmx.http import HttpResponseClientRefresh
 
 from challenge import access, phases
 from challenge.models import Challenge, Phase
@@ -23,6 +22,7 @@ from leaderboard.publication.options import Options, last_published
 from scoring.errors import InputError
 from submissions.models import Job
 from submissions.uploads import received
+from submissions.views.progress import progress_of
 
 Forms = dict[str, Form]
 Action = Callable[[HttpRequest, Challenge, Forms], str]
@@ -63,10 +63,7 @@ def publish(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def progress(request: HttpRequest, slug: str) -> HttpResponse:
     challenge = get_object_or_404(access.organised_by(request.user), slug=slug)
-    job = _job(challenge)
-    if job is None or not job.is_pending:
-        return HttpResponseClientRefresh()
-    return render(request, "leaderboard/publish/progress.html", {"challenge": challenge, "job": job})
+    return progress_of(request, _job(challenge))
 
 
 def _job(challenge: Challenge) -> Job | None:

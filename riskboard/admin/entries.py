@@ -6,17 +6,15 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect
 from django.urls import reverse
 
-from challenge import audit
-from challenge.errors import NotAllowedError
 from challenge.models import Phase, Team
 from challenge.views.lookup import logged_in
 from reporting.formatting import estimate
 from riskboard.admin.display import Facts, code, lines, link, link_to, noted, shown, tag
-from riskboard.admin.exports import ExportingAdmin
-from riskboard.admin.figures import DIGITS, exact_figures
+from riskboard.admin.exports import ExportingAdmin, UtcText, UuidText
+from riskboard.admin.figures import DIGITS, request_for
 from riskboard.admin.operations import Answers, Operation, ReasonForm
 from riskboard.admin.site import site
 from submissions import failures, files
@@ -90,14 +88,14 @@ class SubmissionAdmin(ExportingAdmin):
     search_fields = ["team__name"]
     search_help_text = "Team's name"
     exported = {
-        "id": "id",
+        "id": UuidText("id"),
         "team": "team__name",
         "kind": "team__kind",
         "simulated": "team__is_simulated",
         "validation_set": "validation__name",
         "phase": "phase__slug",
         "number": "number",
-        "sent": "created_at",
+        "sent": UtcText("created_at"),
         "status": "status",
         "stood": "stood",
         "excluded_because": "excluded_because",
@@ -177,13 +175,7 @@ class SubmissionAdmin(ExportingAdmin):
         when=lambda entry: entry.score_id,
     )
     def figures(self, request: HttpRequest, entry: Submission, answers: Answers) -> HttpResponse:
-        if entry.score_id is None:
-            raise NotAllowedError("This entry has not been scored.")
-        facts, notices = exact_figures(entry)
-        challenge = self.challenge_of(entry)
-        audit.record(challenge, request.user, "Viewed an entry's exact figures", str(entry))
-        context = {"title": "All figures", "intro": f"{entry}.", "facts": facts, "notices": notices}
-        return render(request, "organise/report.html", context | self.place(challenge, entry))
+        return redirect("entry-figures", request_for(entry, logged_in(request)).pk)
 
     @Operation(
         "Retry",
@@ -196,7 +188,7 @@ class SubmissionAdmin(ExportingAdmin):
 
     @Operation(
         "Restore the lost file",
-        "The stored copy is missing or damaged. Only the same bytes are accepted, so the entry cannot change.",
+        "The stored copy is missing or damaged. Only the very same bytes are accepted.",
         RestoringForm,
         when=files.is_lost,
     )

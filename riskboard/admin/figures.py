@@ -1,13 +1,27 @@
 """One entry's exact figures, beside the reference model's. Only organisers see them."""
 
 from typing import Any
+from uuid import UUID
 
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.html import format_html
+
+from challenge import access, audit
+from challenge.errors import NotAllowedError
 from challenge.models import Team
 from reporting.formatting import bayes_factor, estimate, number, p_phrase
-from riskboard.admin.display import Facts, lines, noted
+from riskboard.admin.display import lines, noted, shown
+from riskboard.admin.site import site
+from scoring.progress import Progress
+from submissions import jobs, leases
 from submissions.files import predictions_of
-from submissions.models import Submission
+from submissions.models import Job, Submission
+from submissions.views.progress import is_poll, progress_of
 
+KIND = "figures"
 DIGITS = 4
 BINARY = {
     "average_precision": ("Average precision", "The area under the precision-recall curve."),
@@ -19,10 +33,40 @@ BINARY = {
 EXPLAINED_IF_MISSING = {"c_index", "median_split", *BINARY}
 
 
-def exact_figures(entry: Submission) -> tuple[Facts, list[str]]:
-    """The figures, and notices about the set."""
+@transaction.atomic
+def request_for(entry: Submission, actor: User) -> Job:
+    if entry.score_id is None:
+        raise NotAllowedError("This entry has not been scored.")
+    challenge = entry.validation.challenge
+    audit.record(challenge, actor, "Viewed an entry's exact figures", str(entry))
+    return jobs.start(KIND, challenge, f"All figures of {entry}", actor, entry=str(entry.pk))
+
+
+def page(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Only for the organiser whom the audit log names."""
+    own = Job.objects.filter(challenge__in=access.organised_by(request.user), requested_by=request.user.pk)
+    job = get_object_or_404(own, kind=KIND, pk=job_id)
+    if is_poll(request):
+        return progress_of(request, job)
+    entry = Submission.objects.get(pk=job.arguments["entry"])
+    context = {
+        **site.get_model_admin(Submission).place(job.challenge, entry),  # type: ignore[attr-defined]
+        "title": "All figures",
+        "intro": format_html("{}, as of {}.", entry, shown(job.finished_at or job.created_at)),
+        "job": job,
+        "notices": job.result.get("notices"),
+        "facts": [
+            (label, noted(lines(value.splitlines()), meaning))
+            for label, value, meaning in job.result.get("rows", ())
+        ],
+    }
+    return render(request, "organise/report.html", context)
+
+
+def run(job: Job, progress: Progress) -> None:
     from scoring.evaluate import evaluate  # Loads the kernel.
 
+    entry = Submission.objects.get(pk=job.arguments["entry"])
     validation = entry.validation
     references = validation.submissions.filter(
         team__kind=Team.Kind.REFERENCE, score__isnull=False, excluded_because=""
@@ -30,8 +74,9 @@ def exact_figures(entry: Submission) -> tuple[Facts, list[str]]:
     reference = references.order_by("number").last()
     entries = {"entry": entry, **({"reference": reference} if reference not in (None, entry) else {})}
     models = {name: predictions_of(each, validation) for name, each in entries.items() if each}
+    against = "reference" if len(models) > 1 else None
     evaluation = evaluate(
-        validation.outcomes(), models, validation.settings, reference="reference" if len(models) > 1 else None
+        validation.outcomes(), models, validation.settings, reference=against, progress=progress
     )
     model, metric = evaluation.model("entry"), validation.challenge.metric
     rows = [
@@ -60,13 +105,13 @@ def exact_figures(entry: Submission) -> tuple[Facts, list[str]]:
             ),
         ]
     rows += _survival(model) if validation.settings.type == "survival" else _binary(model, metric.name)
-    facts = [(label, noted(value, meaning)) for label, value, meaning in rows]
     reasons = [text for key, text in model.get("undefined", {}).items() if key in EXPLAINED_IF_MISSING]
-    return facts, list(dict.fromkeys([*evaluation.results["notices"], *reasons]))
+    notices = list(dict.fromkeys([*evaluation.results["notices"], *reasons]))
+    leases.finish(job, result={"rows": rows, "notices": notices})
 
 
-def _survival(model: dict[str, Any]) -> list[tuple[str, Any, str]]:
-    rows: list[tuple[str, Any, str]] = [
+def _survival(model: dict[str, Any]) -> list[tuple[str, str, str]]:
+    rows: list[tuple[str, str, str]] = [
         (
             f"AUC at {month} months",
             number(auc, DIGITS),
@@ -81,12 +126,12 @@ def _survival(model: dict[str, Any]) -> list[tuple[str, Any, str]]:
             f"{name.capitalize()} risk: {split[name]['events']:,} events in {split[name]['n']:,} patients"
             for name in ("high", "low")
         ]
-        text = lines([f"Hazard ratio {ratio}, log-rank {p_phrase(split['logrank_p'])}", *groups])
+        text = "\n".join([f"Hazard ratio {ratio}, log-rank {p_phrase(split['logrank_p'])}", *groups])
         rows.append(("Median split", text, "Patients above the median risk score against the rest."))
     return rows
 
 
-def _binary(model: dict[str, Any], primary: str) -> list[tuple[str, Any, str]]:
+def _binary(model: dict[str, Any], primary: str) -> list[tuple[str, str, str]]:
     auc = (
         "AUC, all patients",
         estimate(model["auc"], model["auc_ci"], DIGITS),

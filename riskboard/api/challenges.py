@@ -102,7 +102,7 @@ BoardRow = create_model("BoardRow", __base__=Schema, **ROW_FIELDS)
 class Standings(Schema):
     metric: str
     sealed: bool
-    rows: list[BoardRow]  # type: ignore[valid-type]
+    rows: list[BoardRow]
 
 
 @router.get("/challenges", response=list[Listed], auth=BearerIfAny())

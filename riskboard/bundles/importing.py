@@ -42,10 +42,15 @@ def import_bundle(
     if problems := list(_objections(contents.review(), bundle.manifest)):
         raise InputError(*problems, source="The bundle")
     progress("Saving", 0.9)
+    return save_bundle(bundle, contents, actor, organiser or actor)
+
+
+def save_bundle(bundle: Bundle, contents: Contents, actor: User | None, organiser: User | None) -> Challenge:
+    """For contents that have passed their review."""
     files = [*bundle.files.values(), *(download.data for download in contents.downloads)]
     try:
         with discarding.if_refused(files), transaction.atomic():
-            return _save(bundle, contents, actor, organiser or actor)
+            return _save(bundle, contents, actor, organiser)
     except IntegrityError:
         require_free(bundle.manifest.slug)  # Another import may have come first.
         raise

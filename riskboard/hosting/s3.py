@@ -15,7 +15,7 @@ from storages.backends.s3 import S3Storage
 class Arriving(File):  # type: ignore[type-arg]
     def read(self, size: int | None = None) -> bytes:
         with _as_os_error():
-            return self.file.read(size)  # type: ignore[union-attr, no-any-return]
+            return self.file.read(size)  # type: ignore[union-attr, arg-type]
 
 
 class PrivateBucket(S3Storage):

@@ -1,17 +1,15 @@
-"""Importing a bundle in the browser, and checking and opening a draft."""
+"""Importing a bundle in the browser."""
 
 from functools import partial
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
-from challenge import access, opening
 from challenge.bundle.reading import MAX_TOTAL, read_zip
 from challenge.views.lookup import logged_in, status_of
 from riskboard.bundles.importing import import_bundle
-from riskboard.wizard import topics
 from riskboard.wizard.views import for_organisers
 from scoring.errors import InputError
 
@@ -39,26 +37,3 @@ def import_(request: HttpRequest) -> HttpResponse:
             error = refusal
     status = 422 if form.errors else status_of(error)
     return render(request, "wizard/import.html", {"form": form, "error": error}, status=status)
-
-
-@for_organisers
-def opening_check(request: HttpRequest, slug: str) -> HttpResponse:
-    challenge = get_object_or_404(access.organised_by(request.user), slug=slug)
-    answers = topics.decisions_in(request.POST).acknowledged
-    is_held_back = False
-    if request.method == "POST" and challenge.is_draft:
-        try:
-            opening.open_challenge(challenge, request.user, answers=answers)
-            return redirect("opening-check", slug)
-        except InputError:
-            is_held_back = True  # The review below shows why.
-    review = opening.review(challenge)
-    review.answered.update(answers)
-    context = {
-        "opened": challenge,
-        "review": review,
-        "faults": topics.other_faults(review),
-        "topics": topics.topics_of(review),
-        "is_held_back": is_held_back,
-    }
-    return render(request, "wizard/opening.html", context, status=422 if is_held_back else 200)

@@ -29,12 +29,15 @@ class UnfinishedError(Exception):
 
 
 class Plan:
-    """Lasts for one request."""
+    """Lasts for one request or job."""
 
     def __init__(self, set_up: SetUp) -> None:
         self.set_up = set_up
-        self._uploads = list(set_up.uploads.all()) if set_up.pk else []
         self._forms: dict[str, StepForm] = {}
+
+    @cached_property
+    def _uploads(self) -> list[SetUpFile]:
+        return list(self.set_up.uploads.all()) if self.set_up.pk else []
 
     def uploads(self, *purposes: str) -> list[SetUpFile]:
         return [upload for upload in self._uploads if upload.purpose in purposes]

@@ -61,11 +61,6 @@ def topics_of(review: Review, withholdable: Collection[str] = (), made: Collecti
     return list(topics.values())
 
 
-def other_faults(review: Review) -> list[str]:
-    in_topics = {leak.message for leak in review.leaks}
-    return [fault for fault in review.faults if fault not in in_topics]
-
-
 def decisions_in(sent: QueryDict) -> Decisions:
     chosen: Mapping[str, list[str]] = {KEEP: [], WITHHOLD: sent.getlist("withheld"), NEUTRAL: []}
     is_neutral = "neutral_ids" in sent

@@ -1,7 +1,6 @@
 """The pages of the guided set-up."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
 from functools import wraps
 from typing import Any
 
@@ -13,19 +12,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from challenge import audit
-from challenge.bundle.contents import contents_of
+from challenge.bundle.manifest import PhaseEntry
 from challenge.models import SetUp
 from challenge.views.lookup import logged_in
-from riskboard.bundles.importing import import_bundle
-from riskboard.wizard import assembly, topics
+from riskboard.wizard import checking, topics
 from riskboard.wizard.columns import DataForm
 from riskboard.wizard.plan import CHECK, STEPS, Plan, UnfinishedError
-from riskboard.wizard.split import SplitForm
 from riskboard.wizard.step import StepForm
 from scoring.errors import InputError
 from scoring.inputs.table import Table
-from scoring.preparation.splitting import TRAINING
+from submissions.models import Job
+from submissions.views.progress import is_poll, progress_of
 
 TITLES = {**{name: form.title for name, form in STEPS.items()}, CHECK: "Check"}
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 40
@@ -49,14 +46,18 @@ def start(request: HttpRequest) -> HttpResponse:
 
 @for_organisers
 def step(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    if name == CHECK and is_poll(request):
+        return progress_of(request, checking.last_job(logged_in(request), pk))
+    if name == CHECK:
+        return _check_page(request, pk)
     plan = Plan(get_object_or_404(logged_in(request).set_ups, pk=pk))
-    if name not in TITLES:
+    if name not in STEPS:
         raise Http404
     try:
         plan.require_before(name)
     except UnfinishedError as unfinished:
         return redirect("setup-step", pk, unfinished.step)
-    return _check_page(request, plan) if name == CHECK else _form_page(request, plan, STEPS[name], {})
+    return _form_page(request, plan, STEPS[name], {})
 
 
 @for_organisers
@@ -75,6 +76,7 @@ def _form_page(
     elif (form := kind(plan, request.POST, request.FILES)).is_valid():
         with transaction.atomic():
             is_finished = form.save()
+            checking.cancel(plan.set_up)
         names = list(TITLES)
         return redirect("setup-step", plan.set_up.pk, names[names.index(kind.name) + is_finished])
     if kind.name in ("data", "columns"):
@@ -88,46 +90,41 @@ def _preview(table: Table) -> dict[str, Any]:
     return {"table": table, "header": table.header[:PREVIEW_COLUMNS], "rows": rows}
 
 
-def _check_page(request: HttpRequest, plan: Plan) -> HttpResponse:
+@transaction.atomic
+def _check_page(request: HttpRequest, pk: int) -> HttpResponse:
+    user = logged_in(request)
+    set_up = user.set_ups.select_for_update().filter(pk=pk).first()  # Its job may be ending it just now.
+    job = checking.last_job(user, pk)
+    if set_up is None:
+        if job is None:
+            raise Http404
+        return redirect("opening-check", job.challenge.slug)
+    plan = Plan(set_up)
+    if unanswered := next((name for name in STEPS if name not in plan.set_up.answers), None):
+        return redirect("setup-step", pk, unanswered)
     if request.method == "POST":
-        plan.remember(CHECK, asdict(topics.decisions_in(request.POST)))
-    decisions = assembly.Decisions(**plan.set_up.answers.get(CHECK, {}))
-    action = request.POST.get("action")
-    context: dict[str, Any] = {"decisions": decisions, "columns": assembly.withholdable(plan)}
-    try:
-        release = assembly.release_of(plan, decisions)
-        contents = contents_of(assembly.bundle_of(plan, release, decisions))
-        review = contents.review()
-        if (action == "open" and review.can_open) or (action == "draft" and not review.faults):
-            # An answer to a question that no longer arises must not answer a later one.
-            asked = {question.key for question in review.questions}
-            decisions = replace(decisions, acknowledged=sorted(asked.intersection(decisions.acknowledged)))
-            bundle = assembly.bundle_of(plan, release, decisions, draft=action == "draft")
-            challenge = import_bundle(bundle, logged_in(request))
-            audit.record(challenge, request.user, "Split the patients", plan.answer(SplitForm).account())
-            plan.set_up.delete()
-            return redirect("opening-check", challenge.slug)
-        training = release.outcomes.get(TRAINING)
-        context |= {
-            "review": review,
-            "faults": topics.other_faults(review),
-            "topics": topics.topics_of(review, context["columns"], release.downloads),
-            "contents": contents,
-            "notices": release.notices,
-            "training": training
-            and {
-                "rows": len(training),
-                "patients": len(set(training.ids if training.patient is None else training.patient)),
-                "events": int(training.event.sum()),
-            },
-        }
-    except InputError as error:
-        context["error"] = error
-    context["is_held_back"] = action in ("open", "draft")
-    return _page(request, plan, CHECK, context, 422 if context["is_held_back"] else 200)
+        action = request.POST.get("action", "")
+        checking.request(
+            plan, action if action in checking.TITLES else "check", topics.decisions_in(request.POST)
+        )
+        return redirect("setup-step", pk, CHECK)
+    job = job or checking.request(plan, "check")
+    found = job.result
+    if job.status == Job.Status.FAILED or "unfinished" in found:
+        checking.cancel(plan.set_up)  # The next visit tries again.
+    if "unfinished" in found:
+        return redirect("setup-step", pk, found["unfinished"])
+    if not found:
+        return _page(request, plan, CHECK, {"job": job}, 200, template="waiting")
+    if error := found.get("error"):
+        found["error"] = InputError(*error["problems"], source=error["source"])
+    found["phases"] = [PhaseEntry(**phase) for phase in found.get("phases", ())]
+    return _page(request, plan, CHECK, found, 422 if found["is_held_back"] else 200)
 
 
-def _page(request: HttpRequest, plan: Plan, name: str, context: dict[str, Any], status: int) -> HttpResponse:
+def _page(
+    request: HttpRequest, plan: Plan, name: str, context: dict[str, Any], status: int, template: str = ""
+) -> HttpResponse:
     names, answered = list(TITLES), plan.set_up.answers
     reach = next((place for place, each in enumerate(names) if each not in answered), len(names))
     place = names.index(name)
@@ -138,4 +135,4 @@ def _page(request: HttpRequest, plan: Plan, name: str, context: dict[str, Any], 
         "previous": names[place - 1] if place else None,
         "steps": [(each, TITLES[each], bool(answered) and at <= reach) for at, each in enumerate(names)],
     }
-    return render(request, f"wizard/{name}.html", context, status=status)
+    return render(request, f"wizard/{template or name}.html", context, status=status)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from challenge.models import Challenge
+from challenge.models import Challenge, SetUp
 
 
 class Work(models.Model):
@@ -42,14 +42,21 @@ class Job(Work):
     """Long work, such as a report or a baseline's fit. It never holds up scoring."""
 
     queue = "jobs"
+    CHANGING_NO_SCORE = ("preview", "likeness", "figures", "opening")
+    """Kinds for which a publication need not wait."""
 
-    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="jobs")
+    # Only the jobs of a set-up and of a deleted draft have none, and their handlers never ask for it.
+    challenge: "models.ForeignKey[Challenge | None, Challenge]" = models.ForeignKey(  # type: ignore[assignment]
+        Challenge, models.CASCADE, null=True, related_name="jobs"
+    )
+    set_up = models.ForeignKey(SetUp, models.CASCADE, null=True, related_name="jobs")
     kind = models.CharField(max_length=20, help_text="A key of the setting JOB_HANDLERS.")
     title = models.CharField(max_length=200)
     arguments = models.JSONField(default=dict)
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     stage = models.CharField(max_length=200, blank=True)
     share_done = models.FloatField(default=0)
+    result = models.JSONField(default=dict, help_text="Where a page waits for it.")
 
     class Meta:
         ordering = ["-created_at"]

@@ -48,7 +48,7 @@ def table(world):
         "owner": [entry.pk for entry in world.entries.values() if entry.team == world.teams["owner"]],
         "rival": [world.entries["rival counting"].pk],
     }
-    set_up, maker = {"pk": [world.set_up.pk], "name": ["data", "columns"]}, frozenset({"organiser"})
+    set_up, maker = {"pk": [world.set_up.pk], "name": ["data", "columns", "check"]}, frozenset({"organiser"})
     return {
         "home healthz api:openapi-json api:openapi-view api:list_challenges": Rule(ANYONE),
         "challenge page terms data submit standings leaderboard leaderboard-table leaderboard-csv": Rule(see),
@@ -73,6 +73,7 @@ def table(world):
         **_results(world),
         "setup setup-import": Rule(STAFF, STAFF),
         "setup-step setup-discard": Rule(maker, maker, set_up),
+        "entry-figures": Rule(maker, values={"job_id": [world.figures.pk]}),
         "opening-check publish": Rule(ORGANISER, ORGANISER),
         "manage publish-progress": Rule(ORGANISER),
         "account account-export": Rule(USERS),

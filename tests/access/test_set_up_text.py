@@ -34,7 +34,7 @@ def test_columns_cohorts_and_file_names_stay_text(kind, client, db, sent_tasks):
         assert wizard.send(**answers.pop(wizard.step, {})).page.status_code == 200, wizard.step
     pages.append(wizard.page.text)
     [topic] = wizard.page.context["topics"]
-    challenge = wizard.open(**{"answer-1": topic.cure[0]})
+    challenge = wizard.open(**{"answer-1": topic["cure"][0]})
     pages += [wizard.page.text, client.get(f"/challenges/{challenge.slug}/data/").text]
 
     assert [fault for page in pages for fault in faults_in("html", page)] == []

@@ -77,7 +77,7 @@ def visit(walker, route, rule, address):
         if not (may_read or may_write or is_refusal(response)):
             walker.faults.append(f"{asked} is answered with {response.status_code}")
         if method == "GET" and person in ORGANISER:
-            changes -= {"challenge_auditevent"}
+            changes -= {"challenge_auditevent", *["submissions_job"] * (route.name == "opening-check")}
         if changes and not (may_write and method != "GET"):
             walker.faults.append(f"{asked} changes {sorted(changes)}")
 

@@ -11,6 +11,7 @@ from challenge.bundle.reading import read_zip
 from challenge.models import Challenge, SetUp
 from challenge.models.validation import standings_changed
 from leaderboard.publication import afterwards, publishing, releases
+from riskboard.admin import figures
 from riskboard.bundles.importing import import_bundle
 from riskboard.models import Token
 from submissions import failures, intake, leases, write_ups
@@ -132,6 +133,10 @@ def _open_challenge():
     )
     world.registrations = list(challenge.registrations.values_list("pk", flat=True))
     _enter(world)
+    world.figures = figures.request_for(
+        Submission.objects.get(pk=world.entries["counting"].pk), people["organiser"]
+    )
+    site.work()
     return world
 
 

@@ -8,6 +8,7 @@ from challenge.review import UnansweredError
 from scoring.errors import InputError
 from tests import simulated
 from tests.bundles import blurred, csv, features_with, patients
+from tests.pages import after_work, browse
 
 
 @pytest.fixture
@@ -39,10 +40,13 @@ def test_answers_on_the_check_page_are_kept_and_audited(draft, cast, client):
     client.force_login(cast.other_organiser)
     assert client.post("/organise/trial/check/").status_code == 404
     client.force_login(cast.organiser)
-    held = client.post("/organise/trial/check/")
+    held = after_work(client.post("/organise/trial/check/", follow=True))
     assert held.status_code == 422
-    answers = {f"answer-{n}": topic.keep_value for n, topic in enumerate(held.context["topics"])}
-    assert "The challenge is open" in client.post("/organise/trial/check/", answers, follow=True).text
+    answers = {f"answer-{n}": topic["keep_value"] for n, topic in enumerate(held.context["topics"])}
+    assert (
+        "The challenge is open"
+        in after_work(client.post("/organise/trial/check/", answers, follow=True)).text
+    )
     draft.refresh_from_db()
     assert opening.review(draft).can_open
     assert draft.validation_sets.get(name="open").allow_few_events
@@ -94,3 +98,13 @@ def test_a_new_leaderboard_cannot_use_sealed_patients(cast):
 def test_a_team_member_cannot_become_an_organiser(cast):
     with pytest.raises(InputError, match="is in a team"):
         organisers.appoint(cast.owner, cast.challenge, None)
+
+
+def test_the_check_page_keeps_a_review_only_while_it_holds(draft, cast):
+    client, url = browse(cast.organiser), "/organise/trial/check/"
+    assert "waiting for a worker" in client.get(url).text
+    assert "The check is passed" in after_work(client.get(url)).text
+    assert "The check is passed" in client.get(url).text
+    opening.add_file(draft, "all.csv", simulated.outcomes_file("final"), "other", None)
+    assert "The check is passed" not in client.get(url).text
+    assert "holds the outcome" in after_work(client.get(url)).text

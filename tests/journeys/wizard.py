@@ -77,9 +77,11 @@ def set_up_challenge(page, url, kind, folder, slug="trial", visit=lambda step: N
     page.get_by_label("The data are simulated").check()
     go_on("about")
 
+    expect(page.get_by_role("heading", name="The sets")).to_be_visible(timeout=120_000)
     page.get_by_role("group", name='Column "follow_on"').get_by_label("Withhold this column").check()
     visit("check")
     with page.expect_navigation():
         page.get_by_role("button", name="Open the challenge").press("Enter")
-    expect(page.get_by_role("heading", name="The challenge is open")).to_be_visible()
+    expect(page.get_by_role("heading", name="The challenge is open")).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("heading", name="The sets")).to_be_visible(timeout=60_000)
     visit("open")

@@ -36,7 +36,9 @@ def later(monkeypatch, tmp_path):
     return stored
 
 
-def test_a_deleted_draft_takes_its_files_but_not_those_that_another_challenge_shares(cast, later):
+def test_a_deleted_draft_takes_its_files_but_not_those_that_another_challenge_shares(
+    cast, later, monkeypatch
+):
     shared = later()
     draft = import_bundle(
         read_zip(bundles.zipped(bundles.bundle_files("binary", "draft", "draft = true", 200)), "b.zip"),
@@ -45,7 +47,11 @@ def test_a_deleted_draft_takes_its_files_but_not_those_that_another_challenge_sh
     draft.files.create(name="shared.csv", file_hash=cast.open.validation.outcomes_hash, size=1)
     site.work()
     assert len(later() - shared) > 6
-    browse(cast.organiser).post(address(draft, "delete"))
+    with monkeypatch.context() as crashing:
+        crashing.setattr(storage, "set_aside", lambda _: 1 / 0)
+        browse(cast.organiser, raise_request_exception=False).post(address(draft, "delete"))
+        site.work()
+    site.work()
     assert not Challenge.objects.filter(slug="draft").exists()
     assert later() == shared
     assert all(default_storage.exists(storage.name_of(each)) for each in shared)

@@ -16,7 +16,7 @@ from scoring.evaluate import evaluate
 from submissions.files import predictions_of
 from submissions.models import Job, Likeness, Submission
 from tests import site
-from tests.pages import browse, hidden_fields, text
+from tests.pages import after_work, browse, hidden_fields, text
 from tests.panel import furnish
 
 
@@ -160,12 +160,15 @@ def test_disqualification_needs_a_reason_and_can_be_undone(cast, post):
     assert [row["team"] for row in public_rows(Phase.objects.get(pk=cast.open.pk))] == ["Barn owls"]
 
 
-def test_exact_figures_agree_with_the_stored_score(cast, post):
+def test_exact_figures_agree_with_the_stored_score(cast):
     site.add_reference(cast.challenge)
     entry = site.send(cast.owner, cast.challenge)
     site.work()
     entry.refresh_from_db()
-    page, score, validation = post(address(entry, "figures")), entry.score, entry.validation
+    waiting = browse(cast.organiser).post(address(entry, "figures"), follow=True)
+    assert "waiting for a worker" in waiting.text
+    assert "Viewed an entry's exact figures" in last_record(cast)
+    page, score, validation = text(after_work(waiting)), entry.score, entry.validation
     models = {"it": predictions_of(entry, validation)}
     model = evaluate(validation.outcomes(), models, validation.settings).model("it")
     assert f"{score.value:.4f} ({score.low:.4f} to {score.high:.4f})" in page

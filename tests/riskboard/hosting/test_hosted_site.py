@@ -127,6 +127,7 @@ assert storage.load(storage.store(data)) == data
 pytest.raises(FileNotFoundError, storage.load, "0" * 64)
 size, pieces = storage.stream(large := storage.store(bytes(3 * storage.PIECE_BYTES)))
 assert sum(map(len, pieces)) == size == 3 * storage.PIECE_BYTES
+assert storage.opened(large).seek(0, 2) == size
 default_storage.delete(storage.name_of(large))
 pytest.raises(ValueError, default_storage.url, "any")
 from django.utils import timezone

@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.live, pytest.mark.browser]
 
 def test_a_table_becomes_an_open_challenge_of_each_type(live_site, browser, tmp_path):
     live_site.run("user", "add", "ada", "--organiser", "--password-stdin", stdin=PASSWORD)
-    live_site.serve("web")
+    live_site.serve()
     complaints, zones = [], []
     page = open_page(browser, live_site, complaints, timezone_id="America/Denver")
     page.goto("/organise/import/")

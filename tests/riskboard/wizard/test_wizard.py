@@ -7,9 +7,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from challenge import storage
 from challenge.models import Challenge, SetUp, SetUpFile
+from riskboard.wizard import assembly
+from submissions.models import Job
 from tests import site
 from tests.bundles import csv, patients
 from tests.journeys.wizard import trial_table
+from tests.pages import after_work
 
 TABLE = trial_table("survival")
 PLAIN = {name: column for name, column in TABLE.items() if name != "follow_on"}
@@ -32,13 +35,15 @@ class Wizard:
         return self.page.context["step"]
 
     def visit(self, step):
-        self.page = self.client.get(f"/organise/new/{SetUp.objects.get().pk}/{step}/", follow=True)
+        self.page = after_work(
+            self.client.get(f"/organise/new/{SetUp.objects.get().pk}/{step}/", follow=True)
+        )
         return self
 
     def send(self, **changes):
         form = self.page.context.get("form") or []
         shown = {field.name: field.value() for field in form if field.value() not in (None, False)}
-        self.page = self.client.post(self.page.request["PATH_INFO"], shown | changes, follow=True)
+        self.page = after_work(self.client.post(self.page.request["PATH_INFO"], shown | changes, follow=True))
         return self
 
     def go_to(self, last, **answers):
@@ -72,7 +77,7 @@ def test_a_telling_column_holds_it_back_until_withheld(wizard, kind):
     assert wizard.page.status_code == 422
     assert not Challenge.objects.exists()
     [topic] = wizard.page.context["topics"]
-    challenge = wizard.open(**{"answer-1": topic.cure[0]})
+    challenge = wizard.open(**{"answer-1": topic["cure"][0]})
     assert (challenge.slug, challenge.settings.type) == ("a-trial", kind)
     assert sizes(challenge) == {"leaderboard": 155, "final": 315}
     assert download(challenge, "final-features.csv").startswith("id,age,psa,trial\n")
@@ -84,7 +89,7 @@ def test_a_telling_column_holds_it_back_until_withheld(wizard, kind):
 
 def test_a_column_can_be_acknowledged_and_a_draft_saved(wizard):
     [topic] = wizard.start(trial=TABLE).go_to("check").page.context["topics"]
-    wizard.send(action="draft", **{"answer-1": topic.keep_value})
+    wizard.send(action="draft", **{"answer-1": topic["keep_value"]})
     assert Challenge.objects.get().is_draft
     assert "follow_on" in download(wizard.open(), "final-features.csv")
 
@@ -92,7 +97,7 @@ def test_a_column_can_be_acknowledged_and_a_draft_saved(wizard):
 def test_telling_ids_are_replaced(wizard):
     table = PLAIN | {"id": [f"P{rank:04}" for rank in np.argsort(np.argsort(PLAIN["time"]))]}
     topics = wizard.start(trial=table).go_to("check").page.context["topics"]
-    assert "The patients' ids" in [topic.title for topic in topics]
+    assert "The patients' ids" in [topic["title"] for topic in topics]
     challenge = wizard.open(**{"answer-1": "neutral"})
     assert "P0" not in download(challenge, "final-features.csv")
     assert b"P0001" in storage.load(challenge.id_key_hash)
@@ -232,3 +237,42 @@ def test_a_patients_rows_stay_together(wizard):
     challenge = wizard.open(withheld=["follow_on"])
     names = ("training.csv", "leaderboard-features.csv", "final-features.csv")
     assert sum(len(set(re.findall(r"PT\d+", download(challenge, name)))) for name in names) == 435
+
+
+def test_the_check_is_left_to_a_worker_and_kept_until_an_answer_changes(wizard, client, monkeypatch):
+    url = wizard.start(trial=PLAIN).go_to("check").page.request["PATH_INFO"]
+    with monkeypatch.context() as patch:
+        patch.setattr("riskboard.wizard.plan.read_table", None)
+        assert "The check is passed" in client.get(url).text
+        assert "waiting for a worker" in client.post(url, {"action": "check"}, follow=True).text
+    wizard.visit("split").send(leaderboard=50).visit("check")
+    assert [each["patients"] for each in wizard.page.context["sets"]] == [235, 235]
+
+
+@pytest.mark.parametrize("step", ["about", "discard"])
+def test_a_change_while_it_is_being_opened_stops_that(wizard, client, monkeypatch, step):
+    url, release_of = wizard.start(trial=PLAIN).go_to("check").page.request["PATH_INFO"], assembly.release_of
+
+    def interrupted(*parts):
+        client.post(url.replace("check", step), {"heading": "A trial", "invitation_only": "on"})
+        return release_of(*parts)
+
+    monkeypatch.setattr(assembly, "release_of", interrupted)
+    monkeypatch.setattr("submissions.jobs.PROGRESS_EVERY_SECONDS", 600)
+    client.post(url, {"action": "open"})
+    site.work()
+    assert (Challenge.objects.count(), Job.objects.count()) == (0, 0)
+
+
+def test_a_check_that_crashes_says_so_and_can_be_tried_again(wizard, client):
+    url = wizard.start(trial=PLAIN).go_to("check").page.request["PATH_INFO"]
+    Job.objects.update(status="failed", error="Out of memory", result={})
+    assert "Out of memory" in client.get(url).text
+    assert "The check is passed" in wizard.visit("check").page.text
+
+
+def test_a_name_that_is_taken_meanwhile_leads_back_to_its_step(wizard):
+    wizard.start(trial=PLAIN).go_to("check")
+    site.make_challenge("a-trial")
+    assert wizard.send(action="open").step == "about"
+    assert "already has a challenge called a-trial" in wizard.page.text
