@@ -2,25 +2,21 @@
 
 import base64
 import json
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from itertools import islice
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Field, JSONField, Model
+from django.db.models import Field, FloatField, JSONField, Model
 from pydantic import BaseModel
 
 from scoring.errors import InputError
 
 FORMAT = 1
 MANIFEST = "riskboard-backup.json"
-FILES_AT_ONCE = 4
 Migration = tuple[str, str]
-T = TypeVar("T")
 
 
 class Table(BaseModel):
@@ -70,8 +66,8 @@ def fields_of(model: type[Model]) -> dict[str, "Field[Any, Any]"]:
     return {field.attname: field for field in model._meta.local_concrete_fields}
 
 
-def to_line(row: Sequence[Any]) -> bytes:
-    return _ENCODER.encode(row).encode() + b"\n"
+def to_lines(rows: Iterable[Sequence[Any]]) -> bytes:
+    return "\n".join([*map(_ENCODER.encode, rows), ""]).encode()
 
 
 def _as_text(value: object) -> str:
@@ -79,24 +75,23 @@ def _as_text(value: object) -> str:
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
-_ENCODER = json.JSONEncoder(default=_as_text, separators=(",", ":"))
+_ENCODER = json.JSONEncoder(default=_as_text, separators=(",", ":"), check_circular=False)
 
 
-def from_line(line: bytes, fields: Sequence["Field[Any, Any]"], connection: BaseDatabaseWrapper) -> list[Any]:
-    return [
-        connection.ops.adapt_json_value(None, None)
-        if value is None and isinstance(field, JSONField) and not field.null
-        else field.get_db_prep_save(field.to_python(value), connection)
-        for field, value in zip(fields, json.loads(line), strict=True)
-    ]
+def from_lines(
+    lines: Sequence[bytes], fields: Sequence["Field[Any, Any]"], connection: BaseDatabaseWrapper
+) -> list[tuple[Any, ...]]:
+    """Rows as the database takes them."""
+    columns = zip(*json.loads(b"[%b]" % b",".join(lines)), strict=True)
+    prepared = (_prepared(*each, connection) for each in zip(columns, fields, strict=True))
+    return list(zip(*prepared, strict=True))
 
 
-def for_each_file(action: Callable[[str], T], hashes: Sequence[str]) -> Iterator[tuple[str, T]]:
-    """A few at a time, because disks and S3 servers mostly keep us waiting; no more, to bound memory."""
-    with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
-        tasks = (pool.submit(action, file_hash) for file_hash in hashes)
-        started = deque(islice(tasks, FILES_AT_ONCE))
-        for file_hash in hashes:
-            result = started.popleft().result()
-            started.extend(islice(tasks, 1))
-            yield file_hash, result
+def _prepared(column: Sequence[Any], field: "Field[Any, Any]", connection: BaseDatabaseWrapper) -> list[Any]:
+    def prepare(value: Any) -> Any:
+        if value is None and isinstance(field, JSONField) and not field.null:
+            return connection.ops.adapt_json_value(None, None)
+        return field.get_db_prep_save(field.to_python(value), connection)
+
+    # Most columns repeat a few values. In JSON they may not be hashable, and as floats 0.0 equals -0.0.
+    return list(map(prepare if isinstance(field, JSONField | FloatField) else cache(prepare), column))

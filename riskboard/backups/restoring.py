@@ -22,7 +22,7 @@ from django.db.models import Model
 
 from challenge import storage
 from riskboard import home
-from riskboard.backups import layout
+from riskboard.backups import layout, stored_files
 from riskboard.startup import schema_lock
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
@@ -53,8 +53,8 @@ def restore(path: Path, progress: Progress = silent) -> layout.Manifest:
             _migrate(None)
             call_command("migrate", verbosity=0, skip_checks=True)  # It adds newer models' permissions.
             _store_files(archive, manifest.files, progress)
-        if manifest.secret_key:
-            home.replace_secret_key(settings.DATA_FOLDER, manifest.secret_key)
+            if manifest.secret_key:  # Before the commit, after which a second run is refused.
+                home.replace_secret_key(settings.DATA_FOLDER, manifest.secret_key)
     return manifest
 
 
@@ -147,7 +147,7 @@ def _fill(archive: ZipFile, model: type[Model], table: layout.Table) -> None:
     with archive.open(layout.table_entry(label)) as entry, connection.cursor() as cursor, _accepting(label):
         cursor.execute(f"DELETE FROM {quote(model._meta.db_table)}")  # What a migration may have put there.
         while lines := entry.readlines(BATCH_BYTES):
-            cursor.executemany(insert, [layout.from_line(line, fields, cursor.db) for line in lines])
+            cursor.executemany(insert, layout.from_lines(lines, fields, cursor.db))
 
 
 def _settle(models: list[type[Model]]) -> None:
@@ -167,6 +167,6 @@ def _accepting(place: str) -> Iterator[None]:
 
 
 def _store_files(archive: ZipFile, hashes: list[str], progress: Progress) -> None:
-    stored = layout.for_each_file(lambda name: storage.store(archive.read(layout.file_entry(name))), hashes)
+    stored = stored_files.store_all(hashes, lambda file_hash: archive.read(layout.file_entry(file_hash)))
     for done, _ in enumerate(stored):
         progress("Storing the files", 0.6 + 0.4 * done / len(hashes))

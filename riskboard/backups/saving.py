@@ -10,18 +10,18 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from django.conf import settings
-from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import BinaryField, Model
 from django.utils import timezone
 
 from challenge import storage
-from riskboard.backups import layout
+from riskboard.backups import layout, stored_files
 from riskboard.hosting import variables
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
@@ -100,38 +100,25 @@ def _copy_table(archive: ZipFile, model: type[Model], hashes: dict[str, bool]) -
     """Note in `hashes` all that looks like a hash, inside JSON too, and whether it must be a stored file."""
     fields = layout.fields_of(model)
     file_columns = [i for i, name in enumerate(fields) if storage.names_a_file(name)]
-    has_blobs = any(isinstance(field, BinaryField) for field in fields.values())
-    rows = model._base_manager.order_by("pk").values_list(*fields)
+    size = 1 if any(isinstance(field, BinaryField) for field in fields.values()) else 200
+    rows = model._base_manager.order_by("pk").values_list(*fields).iterator(chunk_size=max(size, 50))
     count = 0
     with archive.open(layout.table_entry(model._meta.label_lower), "w", force_zip64=True) as entry:
-        for row in rows.iterator(chunk_size=50 if has_blobs else 500):
-            line = layout.to_line(row)
-            entry.write(line)
-            count += 1
-            for found in HASH.findall(line):
+        while batch := list(islice(rows, size)):
+            lines = layout.to_lines(batch)
+            entry.write(lines)
+            count += len(batch)
+            for found in HASH.findall(lines):
                 hashes.setdefault(found.decode(), False)
-            hashes.update({row[column]: True for column in file_columns if row[column]})
+            hashes.update({row[column]: True for row in batch for column in file_columns if row[column]})
     return layout.Table(fields=list(fields), rows=count)
 
 
 def _copy_files(archive: ZipFile, hashes: list[str], progress: Progress) -> list[str]:
     copied = []
-    # A folder answers at once, so there threads would only get in each other's way.
-    loaded = (
-        zip(hashes, map(_load_if_whole, hashes), strict=True)
-        if isinstance(default_storage, FileSystemStorage)
-        else layout.for_each_file(_load_if_whole, hashes)
-    )
-    for done, (file_hash, data) in enumerate(loaded):
+    for done, (file_hash, data) in enumerate(zip(hashes, stored_files.load_all(hashes), strict=True)):
         progress("Copying the files", 0.5 + 0.5 * done / len(hashes))
         if data is not None:
             archive.writestr(layout.file_entry(file_hash), data)
             copied.append(file_hash)
     return copied
-
-
-def _load_if_whole(file_hash: str) -> bytes | None:
-    try:
-        return storage.load(file_hash)
-    except (FileNotFoundError, storage.DamagedFileError):
-        return None

@@ -1,5 +1,6 @@
+import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,31 +8,48 @@ import click
 
 if TYPE_CHECKING:
     from riskboard.backups.layout import Manifest
+    from scoring.progress import Progress
 
 
 @click.command("backup")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def command(file: Path) -> None:
     """Write the whole site to FILE. The site can keep running."""
-    from riskboard.startup import connect, load_django
-    from riskboard.terminal import progress_bar
+    with loading_site():
+        from riskboard.backups.saving import save
 
-    load_django()
-    connect()
-    from riskboard.backups.saving import save
-
-    with progress_bar() as progress, stopping("No backup was written."):
+    with working("No backup was written.") as progress:
         manifest = save(file, progress)
     click.echo(f"{file} holds {contents(manifest)}. It includes the hidden outcomes: keep it private.")
     require_all_files(manifest)
 
 
 @contextmanager
-def stopping(consequence: str) -> Iterator[None]:
-    from challenge.errors import OUTAGES
-
+def loading_site() -> Iterator[None]:
+    """What is imported stays, and searching it for garbage would take a quarter of a small backup's time."""
+    gc.disable()
     try:
+        from riskboard.startup import load_django
+
+        load_django()
         yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@contextmanager
+def working(consequence: str) -> Iterator["Progress"]:
+    from django.db import connection
+
+    from challenge.errors import OUTAGES
+    from riskboard.startup import connect
+    from riskboard.terminal import progress_bar
+
+    connect()
+    try:
+        with closing(connection), progress_bar() as progress:
+            yield progress
     except OUTAGES as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise click.ClickException(f"{cause}. {consequence}") from error

@@ -124,6 +124,35 @@ def test_a_faulty_backup_restores_nothing(original, live_site, tmp_path, change,
     )
 
 
+INTERRUPTED = """
+import os, pathlib
+from riskboard import home
+from riskboard.backups.restoring import restore
+def die(*_):
+    os._exit(0)
+def progress(stage, share):
+    if moment == "files" and stage == "Storing the files" and share > 0.8:
+        die()
+home.replace_secret_key = die
+restore(pathlib.Path(backup), progress)
+raise SystemExit("It was not interrupted.")
+"""
+
+
+@pytest.mark.parametrize("moment", ["files", "key"])
+def test_an_interrupted_restore_shows_nothing_and_can_be_run_again(original, live_site, moment):
+    hosted.python(live_site, "from riskboard.startup import open_site; open_site()")
+    empty = rows_of(live_site)
+    hosted.python(live_site, f"backup, moment = {str(original.backup)!r}, {moment!r}\n{INTERRUPTED}")
+    assert rows_of(live_site) == empty  # A file is served only through a row that names it.
+    next((live_site.folder / "data/files").glob("*/*")).write_bytes(b"torn by a power cut")
+    live_site.run("restore", original.backup)
+    assert (rows_of(live_site), files_of(live_site)) == (rows_of(original), files_of(original))
+    keys = {(site.folder / "data/secret-key").read_text() for site in (original, live_site)}
+    assert len(keys) == 1
+    assert {path.stat().st_mode & 0o777 for path in (live_site.folder / "data/files").glob("*/*")} == {0o600}
+
+
 def test_a_backup_that_was_cut_short_is_refused(original, live_site, tmp_path):
     (tmp_path / "half.zip").write_bytes(original.backup.read_bytes()[:20_000])
     assert "is damaged" in live_site.run("restore", tmp_path / "half.zip", check=False).stderr
