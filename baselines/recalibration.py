@@ -10,12 +10,13 @@ from baselines.estimator import Classifier, Coefficient, Saved
 from baselines.features import Feature, Features, refuse
 from baselines.model_file import ModelFile
 from baselines.published import Published
-from baselines.regression import Notify, class_indices, notifier, one_thread, regress
+from baselines.regression import Notify, class_indices, notifier, regress
 from scoring.data import Floats, Ints
 from scoring.errors import InputError
 from scoring.logistic import class_probabilities
 from scoring.progress import Progress, silent
 from scoring.settings import checked
+from scoring.threads import one_thread
 
 ROUNDING = 0.005
 """How far rounding to two decimals can move each class's probability."""

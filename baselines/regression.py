@@ -1,13 +1,11 @@
 """A logistic or multinomial fit that stays sound on awkward columns, and says which they were."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from baselines.features import independent_columns
 from scoring.data import Floats, Ints
@@ -115,13 +113,3 @@ def notifier(notices: list[str]) -> Notify:
 def _add_once(notices: list[str], notice: str) -> None:
     if notice not in notices:
         notices.append(notice)
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """These matrices are so narrow that BLAS's threads cost more than they save."""
-    return _libraries().limit(limits=1, user_api="blas")
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()

@@ -19,8 +19,8 @@ from baselines.logistic import Logistic
 from baselines.logistic.shapes import POWERS
 from baselines.model_file import Missing
 from baselines.recalibration import Recalibrated
-from baselines.regression import one_thread
 from benchmarks.timing import duration, print_table, seconds, verdict
+from scoring.threads import one_thread
 
 ROWS = 12_000
 OPTIONAL = ["volume", *(f"factor{number}" for number in range(1, 10))]

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from scoring.data import Floats, Ints
+from scoring.data import Floats
 
 
 def midranks(score: Floats) -> Floats:
-    """Ranks from 1 (lowest) to n; equal scores share the mean of their ranks."""
-    order = score.argsort()
-    edges = run_edges(score[order])
-    ranks = np.empty(len(score))
-    ranks[order] = ((edges[:-1] + edges[1:] + 1) / 2).repeat(edges[1:] - edges[:-1])
-    return ranks
-
-
-def run_edges(ordered: Floats) -> Ints:
-    """Where each run of equal values starts, and where the last one ends."""
-    is_edge = np.ones(len(ordered) + 1, bool)
+    """Ranks from 1 (lowest) to n along the last axis; equal scores share the mean of their ranks."""
+    n = score.shape[-1]
+    starts = np.arange(0, score.size, n)[:, None]
+    order = (score.reshape(-1, n).argsort() + starts).ravel()
+    ordered = score.take(order)
+    is_edge = np.ones(score.size + 1, bool)
     is_edge[1:-1] = ordered[1:] != ordered[:-1]
-    return is_edge.nonzero()[0]
+    is_edge[::n] = True
+    edges = is_edge.nonzero()[0]
+    ranks = np.empty((len(starts), n))
+    ranks.ravel()[order] = ((edges[:-1] + edges[1:] + 1) / 2).repeat(edges[1:] - edges[:-1])
+    ranks -= starts
+    return ranks.reshape(score.shape)

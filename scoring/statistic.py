@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from scoring.arrays import as_models
 from scoring.data import Flags, Floats, Predictions
+from scoring.errors import InputError
 from scoring.kernels.lanes import LANES
 
 Counts = NDArray[np.uint8]
@@ -55,7 +56,9 @@ def rank(scores: Floats) -> Ranking:
 
 
 def score_table(models: Sequence[Predictions], rows: int) -> Floats:
-    return np.concatenate([as_models([model.score], rows) for model in models])
+    if any(np.shape(model.score) != (rows,) for model in models):
+        raise InputError(f"Each model needs one score for each of the {rows} patients.")
+    return as_models([model.score for model in models], rows)
 
 
 def into_lanes(table: NDArray[Any]) -> NDArray[Any]:

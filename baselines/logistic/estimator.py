@@ -21,12 +21,13 @@ from baselines.logistic.strategies import (
     predict_risks,
 )
 from baselines.model_file import Missing, ModelFile, Shape
-from baselines.regression import class_indices, notifier, one_thread
+from baselines.regression import class_indices, notifier
 from baselines.terms import Factor
 from scoring.data import Floats
 from scoring.errors import InputError, TooLargeError
 from scoring.progress import Progress, silent
 from scoring.settings import checked
+from scoring.threads import one_thread
 
 MAX_SAVED_OPTIONAL = 12
 """A saved fit holds no patients, so it needs a model for every pattern of gaps: 4,096 for twelve."""

@@ -8,7 +8,6 @@ import numpy as np
 from baselines.logistic import Logistic
 from baselines.logistic.strategies import fit_strategy, predict_risks
 from baselines.model_file import Missing
-from baselines.regression import one_thread
 from baselines.studies.common import (
     check_method,
     cohort_rows,
@@ -25,6 +24,7 @@ from scoring.errors import InputError
 from scoring.pooling import pool_aucs
 from scoring.progress import Progress, silent
 from scoring.spread import spread
+from scoring.threads import one_thread
 from scoring.undefined import Result, record
 
 STRATEGIES: tuple[Missing, ...] = get_args(Missing)

@@ -7,7 +7,7 @@ import numpy as np
 
 from baselines.model_file import ModelFile
 from baselines.recalibration import Correction, Recalibrated
-from baselines.regression import notifier, one_thread
+from baselines.regression import notifier
 from baselines.studies.common import (
     check_method,
     cohort_rows,
@@ -24,6 +24,7 @@ from scoring.progress import Progress, silent
 from scoring.repeats import repeats_among
 from scoring.spread import spread
 from scoring.strata.years import year_groups, year_label
+from scoring.threads import one_thread
 from scoring.undefined import Result
 
 METHODS = ("static", "recalibrated")

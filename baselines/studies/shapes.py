@@ -13,7 +13,6 @@ from baselines.logistic.equation import Equation, Pattern, Sample, fit_equation
 from baselines.logistic.shapes import learn_bases
 from baselines.logistic.strategies import check_numbers, encode
 from baselines.model_file import Shape
-from baselines.regression import one_thread
 from baselines.studies.case_mix import case_mix
 from baselines.studies.common import (
     check_method,
@@ -32,6 +31,7 @@ from scoring.errors import InputError
 from scoring.intervals import Z_95
 from scoring.pooling import pool
 from scoring.progress import Progress, silent
+from scoring.threads import one_thread
 from scoring.undefined import Result, record
 
 SHAPES: tuple[Shape, ...] = get_args(Shape)

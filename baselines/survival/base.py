@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from baselines.estimator import Coefficient, Estimator
 from baselines.features import Features, group_labels, refuse
@@ -23,6 +22,7 @@ from scoring.data import DAYS_PER_MONTH, Flags, Floats, Ints, Texts
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
 from scoring.settings import checked
+from scoring.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -139,8 +139,12 @@ class SurvivalEstimator(Estimator):
         self, sample: Sample, preparation: Preparation, notices: list[str], progress: Progress
     ) -> list[Component]: ...
 
-    @threadpool_limits.wrap(limits=1, user_api="blas")  # the matrices are too small to gain from threads
     def fit(self, X: pd.DataFrame, y: Any, progress: Progress = silent) -> Self:
+        with one_thread():
+            self._fit(X, y, progress)
+        return self
+
+    def _fit(self, X: pd.DataFrame, y: Any, progress: Progress) -> None:
         tuning = {key: value for key, value in self.get_params().items() if key in TUNING_KEYS}
         checked(ModelFile, {"method": "epcr", "survival_months": self.survival_months, **tuning})
         time, event = _read_target(X, y)
@@ -170,7 +174,6 @@ class SurvivalEstimator(Estimator):
                 "so survival is not predicted from then on."
             )
         self.notices_ = notices
-        return self
 
     def _predictors(self, X: pd.DataFrame) -> list[Floats]:
         check_is_fitted(self, "state_")

@@ -5,11 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from scoring.data import Flags, Ints
 from scoring.errors import InputError
-from scoring.threads import available_threads
+from scoring.threads import available_threads, one_thread
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -37,7 +36,7 @@ def held_out(patient: Ints, event: Flags, folds: int, repeats: int, seed: int) -
 def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
     """Results in the order of the jobs. The cores go to the jobs, not to the linear algebra within each."""
     pool = ThreadPoolExecutor(min(available_threads(), MAX_THREADS))
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         try:
             yield from pool.map(work, jobs)
         finally:

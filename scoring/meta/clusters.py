@@ -9,9 +9,10 @@ import numpy as np
 from scoring.data import Floats, Ints, Outcomes, Predictions, Texts
 from scoring.groups import compare_groups
 from scoring.meta.agreement import agreement
-from scoring.meta.tree import Cut, Tree, cut_tree, distances, grow_tree
+from scoring.meta.tree import Cut, Tree, cut_tree, grow_tree
 from scoring.midranks import midranks
 from scoring.settings import Settings
+from scoring.statistic import score_table
 from scoring.undefined import Result
 
 MAX_CLUSTERED = 5000
@@ -38,16 +39,14 @@ class Meta:
 def meta_analysis(outcomes: Outcomes, models: Mapping[str, Predictions], settings: Settings) -> Meta:
     """Cluster patients and models by the Euclidean distance between ranks, with average linkage."""
     n = len(outcomes)
-    ranks = np.empty((len(models), n))
-    for row, predictions in zip(ranks, models.values(), strict=True):
-        row[:] = midranks(predictions.score)
+    ranks = midranks(score_table(list(models.values()), n))
     correlations = agreement(ranks)
     model_tree, model_cut = _cluster(ranks, n, np.nan_to_num(correlations).mean(axis=1), settings.clusters)
 
     rows = np.arange(n)
     if n > MAX_CLUSTERED:
         rows = np.sort(np.random.default_rng(settings.seed).choice(n, MAX_CLUSTERED, replace=False))
-    ranks = ranks[:, rows]
+        ranks = ranks[:, rows]
     mean_rank = ranks.mean(axis=0) / n
     patient_tree, cut = _cluster(ranks.T, n, mean_rank, settings.clusters)
 
@@ -74,10 +73,9 @@ def meta_analysis(outcomes: Outcomes, models: Mapping[str, Predictions], setting
 
 
 def _cluster(ranks: Floats, n: int, value: Floats, groups: int) -> tuple[Tree, Cut]:
-    distance = distances(ranks)
-    tree = grow_tree(distance, value)
+    tree = grow_tree(ranks, value)
     tree.linkage[:, 2] /= n  # only now: whole ranks keep equal distances equal
-    return tree, cut_tree(tree, distance, groups)
+    return tree, cut_tree(tree, ranks, groups)
 
 
 def _notes(cut: Cut, n: int, settings: Settings) -> list[str]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
 
 from scoring.data import Floats, Ints
+from scoring.kernels.linkage import arrange, join_nearest, to_distances
+from scoring.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,43 +27,35 @@ class Cut:
     """How many outliers were joined to a group."""
 
 
-def distances(points: Floats) -> Floats:
+def _distances(points: Floats, others: Floats) -> Floats:
     """Euclidean distances between rows. Exact for midranks, whose sums of products need no rounding."""
-    squared = points @ points.T
-    lengths = squared.diagonal().copy()
-    squared *= -2
-    squared += lengths
-    squared += lengths[:, None]
-    return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
+    with one_thread():
+        products = points @ others.T
+    to_distances(products, *(np.einsum("ij,ij->i", side, side) for side in (points, others)))
+    return products
 
 
-def grow_tree(distance: Floats, value: Floats) -> Tree:
-    """At each fork the branch with the higher mean `value` comes first."""
-    if len(value) < 2:
-        return Tree(np.empty((0, 4)), np.arange(len(value)))
-    merges = linkage(squareform(distance, checks=False), "average")
-    totals, sizes = value.tolist(), _sizes(merges)
-    forks = merges[:, :2].astype(int).tolist()
-    for fork in forks:
-        left, right = fork
-        if totals[left] / sizes[left] < totals[right] / sizes[right]:
-            fork.reverse()
-        totals.append(totals[left] + totals[right])
-    merges[:, :2] = forks
-    return Tree(merges, leaves_list(merges).astype(np.int64))
+def grow_tree(points: Floats, value: Floats) -> Tree:
+    """Cluster the rows of `points`. At each fork the branch with the higher mean `value` comes first."""
+    merges, order = np.zeros((len(value) - 1, 4)), np.empty(len(value), np.int64)
+    join_nearest(_distances(points, points), merges)
+    merges = merges[merges[:, 2].argsort(kind="stable")]
+    arrange(merges, value, order)
+    return Tree(merges, order)
 
 
-def cut_tree(tree: Tree, distance: Floats, groups: int) -> Cut:
+def cut_tree(tree: Tree, points: Floats, groups: int) -> Cut:
     """Cut until `groups` clusters are large, and join each smaller one to the nearest of them.
 
     If no depth gives that many, the plain cut stands. Identical leaves are never parted.
     """
-    count, sizes = len(tree.order), _sizes(tree.linkage)
+    count = len(tree.order)
+    sizes = [1] * count + tree.linkage[:, 3].astype(int).tolist()
     least = -(-count // max(10, 2 * groups))
     start = {2 * count - 2: 0}  # each cluster of the present cut, and where its leaves start in the order
     plain, large = dict(start), 1
     for node in range(2 * count - 2, count - 1, -1):
-        left, right, height, _ = tree.linkage[node - count]
+        left, right, height, _ = tree.linkage[node - count].tolist()
         if large == groups or height == 0:
             break
         left, right = int(left), int(right)
@@ -79,13 +71,13 @@ def cut_tree(tree: Tree, distance: Floats, groups: int) -> Cut:
     labels = np.full(count, -1)
     for label, leaves in enumerate(cores):
         labels[leaves] = label
-    joined = int((labels < 0).sum())
-    for leaves in clusters:
-        if labels[leaves[0]] < 0:
-            reach = distance[leaves].mean(axis=0)
-            labels[leaves] = np.argmin([reach[core].mean() for core in cores])
-    return Cut(labels, least, joined)
-
-
-def _sizes(merges: Floats) -> list[int]:
-    return [1] * (len(merges) + 1) + merges[:, 3].astype(int).tolist()
+    outliers = [leaves for leaves in clusters if labels[leaves[0]] < 0]
+    if not outliers:
+        return Cut(labels, least)
+    joined, counts = np.concatenate(outliers), [len(leaves) for leaves in outliers]
+    distance = _distances(points[joined], points)
+    to_cores = np.array([distance[:, core].mean(axis=1) for core in cores])
+    labels[joined] = (
+        np.add.reduceat(to_cores, np.cumsum(counts) - counts, axis=1).argmin(axis=0).repeat(counts)
+    )
+    return Cut(labels, least, len(joined))

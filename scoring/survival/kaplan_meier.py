@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from scoring.data import Flags, Floats, Ints
 from scoring.intervals import Z_95
@@ -11,6 +11,7 @@ from scoring.kernels.lanes import kernel
 
 ROUNDING = float(np.finfo(float).eps ** 0.5)
 """A product of fractions can miss exactly ½ by rounding; R allows this much."""
+_ONE = np.uint64(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +54,13 @@ def kaplan_meier(time: Floats, event: Flags, patient: Ints | None = None) -> Cur
 
     Where patients have several rows, the infinitesimal jackknife over patients replaces Greenwood's variance.
     """
-    order = time.argsort()
-    times, survival, variance, at_risk, events, censored = _product_limit(time[order], event[order])
+    # Times are not negative, so their bits sort as they do and leave room for the event: far quicker than
+    # an indirect sort.
+    keys = np.asarray(time, np.float64).view(np.uint64) << _ONE | event
+    keys.sort()
+    times, survival, variance, at_risk, events, censored = _product_limit(
+        (keys >> _ONE).view(np.float64), keys
+    )
     if patient is not None:
         variance = _jackknife(times.searchsorted(time), event, patient, variance, at_risk - events)
     inside = np.where(np.isnan(variance), np.nan, survival)
@@ -63,14 +69,14 @@ def kaplan_meier(time: Floats, event: Flags, patient: Ints | None = None) -> Cur
 
 
 @kernel
-def _product_limit(time: Floats, event: Flags) -> tuple[Floats, Floats, Floats, Ints, Ints, Ints]:
+def _product_limit(time: Floats, keys: NDArray[np.uint64]) -> tuple[Floats, Floats, Floats, Ints, Ints, Ints]:
     """The columns of a curve, for rows in order of time. The variance is Greenwood's, of log survival."""
     rows = len(time)
     times, survival, variance = np.empty(rows), np.empty(rows), np.empty(rows)
     at_risk, events, censored = np.empty(rows, np.int64), np.empty(rows, np.int64), np.empty(rows, np.int64)
     step, first, failed, product, greenwood = 0, 0, 0, 1.0, 0.0
     for row in range(rows):
-        failed += event[row]
+        failed += bool(keys[row] & _ONE)
         if row + 1 == rows or time[row + 1] != time[row]:
             hazard = failed / (rows - first)
             product *= 1 - hazard

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import cophenet, leaves_list, linkage
 from scoring.data import Outcomes, Predictions
 from scoring.meta import clusters
 from scoring.meta.clusters import meta_analysis
-from scoring.meta.tree import cut_tree, distances, grow_tree
+from scoring.meta.tree import cut_tree, grow_tree
 from scoring.settings import Settings
 from tests.scoring.reference_cases import assert_matches, ids, load_case, simulated_binary, simulated_survival
 
@@ -39,10 +39,20 @@ def test_trees_and_agreement_match_scipy():
     assert meta.labels[meta.patients.order[0]] == "A"
 
 
+@pytest.mark.parametrize(
+    ("count", "width", "levels"), [(2, 1, 2), (40, 1, 3), (150, 3, 4), (200, 8, 2), (90, 5, 99)]
+)
+def test_ties_fall_as_in_scipy(count, width, levels):
+    for seed in range(10):
+        points = np.random.default_rng(seed).integers(levels, size=(count, width)).astype(float)
+        tree, expected = grow_tree(points, np.zeros(count)), linkage(points, "average")
+        np.testing.assert_allclose(tree.linkage, expected, rtol=1e-14)
+        assert tree.order.tolist() == leaves_list(expected).tolist()
+
+
 def test_outliers_join_the_nearest_large_cluster():
     points = np.concatenate([[-500], *(centre + np.arange(10) / 10 for centre in (0, 10, 30)), [900]])
-    distance = distances(points[:, None])
-    cut = cut_tree(grow_tree(distance, points), distance, 3)
+    cut = cut_tree(grow_tree(points[:, None], points), points[:, None], 3)
     assert cut.joined == 2
     assert [len(set(part)) for part in np.split(cut.labels, [11, 21])] == [1, 1, 1]
     assert sorted(np.bincount(cut.labels)) == [10, 11, 11]
