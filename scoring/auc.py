@@ -63,7 +63,24 @@ class TimeAuc:
         return rank(score_table(models, self.rows))
 
     def shuffled(self, prepared: Ranking, shuffles: Shuffles) -> Floats:
-        return (self._curves(prepared, shuffles) * self._quadrature).sum(axis=2)
+        # An observed score is always summed in the same way, whichever models stand beside it.
+        if len(shuffles) == 1 or prepared.rising_runs is None:
+            return (self._curves(prepared, shuffles) * self._quadrature).sum(axis=2)
+        values, below = np.zeros((len(shuffles), len(prepared.order))), vectors(self.rows + 1, 2)
+        worth = np.append(self._quadrature / self._pairs, np.zeros(LANES))
+        for first in range(0, len(self._pairs), LANES):
+            concordance.sweep_runs(
+                shuffles,
+                *prepared.rising_runs,
+                self._roles,
+                self._weights,
+                first,
+                _MASKS,
+                worth[first:],
+                below,
+                values,
+            )
+        return values
 
     def resampled(self, prepared: Ranking, counts: Counts) -> Floats:
         blocks, edges = len(counts), len(self._quadrature) + 1
@@ -72,7 +89,7 @@ class TimeAuc:
         concordance.weigh(
             counts, self._by_time, self._roles, self._quadrature, scratch, weights, worth, usable
         )
-        concordance.sweep(counts, *prepared, self._roles, weights, worth, scratch, values)
+        concordance.sweep(counts, prepared.order, prepared.tied, self._roles, weights, worth, scratch, values)
         return out_of_lanes(np.where(usable > 0, values, np.nan))
 
     def _curves(self, ranking: Ranking, shuffles: Shuffles) -> Floats:
@@ -80,7 +97,9 @@ class TimeAuc:
         curves = np.empty((len(shuffles), len(ranking.order), times))
         wins = vectors(len(shuffles), len(ranking.order))
         for first in range(0, times, LANES):
-            concordance.sweep_times(shuffles, *ranking, self._roles, self._weights, first, _MASKS, wins)
+            concordance.sweep_times(
+                shuffles, ranking.order, ranking.tied, self._roles, self._weights, first, _MASKS, wins
+            )
             curves[:, :, first : first + LANES] = wins[:, :, : times - first]
         # A perfect ranking adds the same weights in another order, and may pass 1 by a rounding error.
         return np.minimum(curves / self._pairs, 1)

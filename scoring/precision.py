@@ -43,7 +43,7 @@ class AveragePrecision:
 
 def _sums(ranking: Ranking, counts: Counts, hits: Counts) -> Floats:
     sums = vectors(len(counts), len(ranking.order))
-    sum_precision(counts, hits, *ranking, sums)
+    sum_precision(counts, hits, ranking.order, ranking.tied, sums)
     return out_of_lanes(sums)
 
 

@@ -1,13 +1,15 @@
 """What a metric provides so that it can be resampled and shuffled, and the layouts that it works in."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scoring.arrays import as_models
-from scoring.data import Flags, Floats, Predictions
+from scoring.data import Flags, Floats, Ints, Predictions
 from scoring.errors import InputError
 from scoring.kernels.lanes import LANES
 
@@ -16,6 +18,9 @@ Counts = NDArray[np.uint8]
 
 Shuffles = NDArray[np.uint32]
 """Shuffles × rows: the row whose outcome each row is paired with."""
+
+_MOST_ROWS_IN_RUNS = 1 << 17
+"""Working from runs takes 512 bytes a row on each thread."""
 
 
 class Statistic(Protocol):
@@ -36,11 +41,36 @@ def unshuffled(rows: int) -> Shuffles:
     return np.arange(rows, dtype=np.uint32)[None]
 
 
-class Ranking(NamedTuple):
+class TiedRuns(NamedTuple):
+    """The runs of equal scores in several models. Many have the same, so each is listed once."""
+
+    runs: NDArray[np.uint32]
+    """Runs × (first place, the place after the last)."""
+    chosen: NDArray[np.uint32]
+    """Each model's runs in turn."""
+    bounds: Ints
+    """Where each model's start in `chosen`, and where the last one's end."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
     order: NDArray[np.uint32]
     """Models × rows, from the lowest score up."""
     tied: Flags
     """Whether the score at this place in the order equals the next."""
+
+    @cached_property
+    def rising_runs(self) -> TiedRuns | None:
+        """For several models whose scores all rise along the rows, and so differ only in their ties."""
+        models, rows = self.order.shape
+        if models < 2 or rows > _MOST_ROWS_IN_RUNS or (self.order != np.arange(rows)).any():
+            return None
+        model, place = np.diff(self.tied, prepend=False).nonzero()
+        keys, chosen = np.unique(place[::2] * (rows + 1) + place[1::2] + 1, return_inverse=True)
+        runs = np.column_stack(np.divmod(keys, rows + 1))
+        return TiedRuns(
+            runs.astype(np.uint32), chosen.astype(np.uint32), model[::2].searchsorted(np.arange(models + 1))
+        )
 
 
 def rank(scores: Floats) -> Ranking:

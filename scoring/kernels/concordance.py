@@ -5,11 +5,13 @@ it never is), and a control before time `CONTROL_UNTIL`. Rows with the same `STE
 `order[model]` sorts the rows by score, and `tied[model, k]` says that the kth has the same score as the next.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.data import Flags, Floats
-from scoring.kernels.lanes import LANES, kernel, load, ratio, spread, store
+from scoring.data import Flags, Floats, Ints
+from scoring.kernels.lanes import LANES, kernel, lane_sum, load, ratio, spread, store
 
 CASE_FROM, CONTROL_UNTIL, STEP, IS_EVENT = range(4)
 
@@ -140,6 +142,17 @@ def sweep(
 
 
 @kernel
+def _before(masks: Floats, lane: int) -> Any:
+    """masks[0, k] is 1 in the first k lanes, and masks[1, k] in the others."""
+    return load(masks, min(max(lane, 0), LANES))
+
+
+@kernel
+def _from(masks: Floats, lane: int) -> Any:
+    return load(masks, LANES + 1 + min(max(lane, 0), LANES))
+
+
+@kernel
 def sweep_times(
     shuffles: NDArray[np.uint32],
     order: NDArray[np.uint32],
@@ -150,20 +163,59 @@ def sweep_times(
     masks: Floats,
     wins: Floats,
 ) -> None:
-    """Fill wins[shuffle, model] with the weighted pairs that the case wins, one time to a lane.
-
-    masks[0, k] is 1 in the first k lanes, and masks[1, k] in the others.
-    """
+    """Fill wins[shuffle, model] with the weighted pairs that the case wins, one time to a lane."""
     zero = spread(0.0)
     for model in range(len(order)):
         for shuffle in range(len(shuffles)):
             total = cases = controls = controls_below = zero
             for place in range(order.shape[1]):
                 row = shuffles[shuffle, order[model, place]]
-                controls += load(masks, min(max(roles[row, CONTROL_UNTIL] - first_time, 0), LANES))
-                is_case = load(masks, LANES + 1 + min(max(roles[row, CASE_FROM] - first_time, 0), LANES))
-                cases += is_case * spread(row_weights[row])
+                controls += _before(masks, roles[row, CONTROL_UNTIL] - first_time)
+                cases += _from(masks, roles[row, CASE_FROM] - first_time) * spread(row_weights[row])
                 if not tied[model, place]:
                     total += cases * (controls_below + controls)
                     cases, controls_below = zero, controls
             store(wins, shuffle * len(order) + model, total * spread(0.5))
+
+
+@kernel
+def sweep_runs(
+    shuffles: NDArray[np.uint32],
+    runs: NDArray[np.uint32],
+    chosen: NDArray[np.uint32],
+    bounds: Ints,
+    roles: NDArray[np.int32],
+    row_weights: Floats,
+    first_time: int,
+    masks: Floats,
+    worth: Floats,
+    below: Floats,
+    iauc: Floats,
+) -> None:
+    """Add to iauc[shuffle, model], for scores that rise along the rows. One time to a lane; see `TiedRuns`.
+
+    A pair at each time earns `worth`. One sweep without ties notes the cases, controls and earnings `below`
+    each row, from which the change that a run of ties makes is read at once.
+    """
+    zero, changes, untied = spread(0.0), np.empty(len(runs)), np.zeros(len(roles) + 1)
+    for shuffle in range(len(shuffles)):
+        cases = controls = wins = zero
+        for place in range(len(roles)):
+            row = shuffles[shuffle, place]
+            case = _from(masks, roles[row, CASE_FROM] - first_time) * spread(row_weights[row])
+            wins += case * controls
+            cases += case
+            controls += _before(masks, roles[row, CONTROL_UNTIL] - first_time)
+            store(below, 2 * place + 2, cases)
+            store(below, 2 * place + 3, controls)
+            untied[place + 1] = lane_sum(wins * load(worth, 0))
+        for run in range(len(runs)):
+            start, end = runs[run, 0], runs[run, 1]
+            cases = load(below, 2 * end) - load(below, 2 * start)
+            wins = cases * (load(below, 2 * start + 1) + load(below, 2 * end + 1))
+            changes[run] = lane_sum(wins * load(worth, 0)) / 2 - (untied[end] - untied[start])
+        for model in range(len(bounds) - 1):
+            change = 0.0
+            for run in chosen[bounds[model] : bounds[model + 1]]:
+                change += changes[run]
+            iauc[shuffle, model] += untied[-1] + change

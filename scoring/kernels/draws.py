@@ -39,17 +39,24 @@ def draw_counts(
 
     A byte is enough: the chance that a patient is drawn 256 times is below 1 / 256!.
     """
+    picks = np.empty(16 * LANES, np.uint32)
     for block in range(counts.shape[0]):
         for lane in range(LANES):
             state = _mix(key + np.uint64(first + block * LANES + lane) * _STEP)
-            for patient in range(tally.shape[1]):
-                tally[lane, patient] = 0
+            drawn = tally[lane]
+            for patient in range(len(drawn)):
+                drawn[patient] = 0
             for cohort in range(len(cohort_bounds) - 1):
                 start = np.uint64(cohort_bounds[cohort])
                 size = cohort_bounds[cohort + 1] - cohort_bounds[cohort]
-                for _ in range(size):
-                    state += _STEP
-                    tally[lane, start + _below(state, size)] += 1
+                for done in range(0, size, len(picks)):
+                    # Apart from the counting, and in whole vectors, the draws run in SIMD registers.
+                    wanted = min(len(picks), size - done)
+                    for pick in range((wanted + LANES - 1) & -LANES):
+                        picks[pick] = start + _below(state + np.uint64(pick + 1) * _STEP, size)
+                    state += np.uint64(wanted) * _STEP
+                    for pick in range(wanted):
+                        drawn[picks[pick]] += 1
         for row in range(counts.shape[1]):
             source = patient_of_row[row]
             for lane in range(LANES):

@@ -111,6 +111,21 @@ def ratio(typing: Any, top: Any, bottom: Any) -> Any:
     return _LANES(_LANES, _LANES), emit
 
 
+@intrinsic
+def lane_sum(typing: Any, value: Any) -> Any:
+    """The sum over lanes, halves first, so that it is the same on every processor."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while half := vector.type.count // 2:
+            mask = ir.VectorType(ir.IntType(32), half)
+            sides = [mask(list(range(first, first + half))) for first in (0, half)]
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, side) for side in sides))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float64(_LANES), emit
+
+
 def _define(instruction: str, *operators: Any) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:

@@ -18,7 +18,12 @@ from scoring.scorer import Scorer, bootstrap_iauc, warm_up
 from scoring.settings import Settings
 from scoring.window import month_times
 from tests.scoring import brute_force
-from tests.scoring.reference_cases import ids, load_case, simulated_binary, simulated_survival
+from tests.scoring.reference_cases import (
+    ids,
+    load_case,
+    simulated_binary,
+    simulated_survival,
+)
 
 CLASSES = ("none", "low", "high")
 CLASS_METRICS = ("auc", "average_precision", "brier", "log_loss")
@@ -186,6 +191,20 @@ def test_permutation_p_is_near_the_exact_one(kind, within):
     orders = itertools.product(itertools.permutations(range(4)), itertools.permutations(range(4, 7)))
     every = scorer.metric.oriented(scorer.scores([model.take(np.array(a + b)) for a, b in orders]))
     assert scorer.permutation_p([model])[0] == pytest.approx((every >= every[0]).mean(), abs=0.012)
+
+
+@pytest.mark.parametrize(
+    ("kind", "n"), [("survival", 150), ("binary", 150), ("survival", 100_000), ("binary", 100_000)]
+)
+def test_shuffling_tied_models_together_gives_what_each_gets_alone(kind, n):
+    time, event, _ = simulated_survival(0, n, step=1.0)
+    outcomes = Outcomes(np.empty(n, object), event, time if kind == "survival" else None)
+    guess = np.random.default_rng(1).random(n)
+    models = [Predictions(score) for score in (guess, guess.round(1), guess.round(2), guess > 0.5, 0 * guess)]
+    scorer = Scorer(outcomes, Settings(type=kind, months="2:40", permutations=500 if n < 1000 else 32))
+    together = scorer.permutation_p(models).tolist()
+    assert together == [scorer.permutation_p([model])[0] for model in models]
+    assert together[-1] == 1
 
 
 def test_copies_of_a_row_are_no_extra_evidence():
