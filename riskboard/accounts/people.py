@@ -96,13 +96,19 @@ def personal_data(user: User) -> dict[str, Any]:
     }
 
 
+def is_only_administrator(user: User) -> bool:
+    """One who is suspended cannot take over."""
+    others = User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk)
+    return user.is_superuser and not others.exists()
+
+
 @transaction.atomic
 def delete(user: User) -> None:
     """Remove a person. Their teams' entries and published results stay, without them."""
     alone = [challenge.title for challenge in user.organised.all() if challenge.organisers.count() == 1]
     if alone:
         raise NotAllowedError(f"You are the only organiser of {', '.join(alone)}. Add another one first.")
-    if user.is_superuser and User.objects.filter(is_superuser=True).count() == 1:
+    if is_only_administrator(user):
         raise NotAllowedError("You are this site's only administrator. Appoint another one first.")
     teams = list(Team.objects.filter(members__user=user).values_list("pk", flat=True))
     user.delete()

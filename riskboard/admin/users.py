@@ -31,15 +31,15 @@ class UserForm(ModelForm):
     def clean(self) -> dict[str, Any]:
         answers, user = self.cleaned_data, self.instance
         answers["is_staff"] = answers["is_staff"] or answers["is_superuser"]
-        others = User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk)
-        if not (answers["is_superuser"] and answers["is_active"]) and not others.exists():
+        if not (answers["is_superuser"] and answers["is_active"]) and people.is_only_administrator(user):
             raise forms.ValidationError("This is the site's only administrator. Appoint another one first.")
         if answers["is_superuser"] and not user.is_superuser:
-            entered = user.registrations.filter(team__isnull=False, challenge__publications=None).first()
-            if entered:
-                raise forms.ValidationError(
-                    f"{user} is in a team of “{entered.challenge}”, so cannot see its hidden outcomes."
-                )
+            for entered in Challenge.objects.filter(teams__members__user=user):
+                is_over = all(phase.has_ended for phase in entered.phases.all())
+                if not (is_over and entered.publications.exists()):
+                    raise forms.ValidationError(
+                        f"{user} is in a team of “{entered}”, so cannot see its hidden outcomes."
+                    )
         return answers
 
 
