@@ -17,7 +17,7 @@ from riskboard.admin.display import Facts, code, lines, link_to, list_address
 from riskboard.admin.operations import Answers, Operation, Outcome, ReviewedForm
 from riskboard.admin.scoped import ScopedAdmin
 from riskboard.admin.site import site
-from scoring.inputs.table import read_table
+from scoring.inputs.outcomes import read_outcomes_table
 from scoring.settings import Settings, checked
 from submissions import house, rescoring
 from submissions.models import Job
@@ -97,15 +97,15 @@ class ValidationSetAdmin(ScopedAdmin):
     @Operation("View the outcomes", f"These are the hidden outcomes. {ON_RECORD}")
     def outcomes(self, request: HttpRequest, validation: ValidationSet, answers: Answers) -> HttpResponse:
         _record_sight(request, validation)
-        data, id_column = storage.load(validation.outcomes_hash), validation.challenge.outcome_columns.id
-        table = read_table(data, validation.outcomes_name, expect=[id_column])
+        data, columns = storage.load(validation.outcomes_hash), validation.challenge.outcome_columns
+        table = read_outcomes_table(data, validation.outcomes_name, columns)
         is_cut = len(table) > SHOWN_ROWS or len(table.header) > SHOWN_COLUMNS
         cut = f"At most {SHOWN_ROWS:,} rows and {SHOWN_COLUMNS} columns show. The download has all."
         context = {
             **self.place(validation.challenge, validation),
             "title": f"Hidden outcomes of {validation}",
             "intro": f"{validation.outcomes_name} has {len(table):,} rows. Keep them from participants.",
-            "notices": [cut] if is_cut else [],
+            "notices": [*table.notices, *[cut] * is_cut],
             "header": table.header[:SHOWN_COLUMNS],
             "rows": table.cells[:SHOWN_ROWS, :SHOWN_COLUMNS].tolist(),
         }
@@ -126,6 +126,8 @@ class ValidationSetAdmin(ScopedAdmin):
         upload = received(answers["file"])
         corrected = upload.data, upload.name
         rescoring.request(validation, logged_in(request), corrected, acknowledge=answers["acknowledge"])
+        for notice in read_outcomes_table(*corrected, validation.challenge.outcome_columns).notices:
+            self.message_user(request, f"{upload.name}: {notice}", "warning")
         return self._to_queue(request, validation.challenge)
 
     @Operation("Score again", f"Every entry on this set is scored again, as after an upgrade. {SWAP}")

@@ -10,12 +10,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from challenge import membership, storage
 from challenge.errors import NotAllowedError
 from challenge.models import Challenge, DataFile, Page, Phase, Registration, Team, Terms
+from leaderboard.publication import afterwards
 from leaderboard.standings import public_rows
+from riskboard.accounts import people
 from riskboard.admin.display import address, list_address
 from scoring.evaluate import evaluate
+from scoring.inputs.outcomes import read_outcomes_table
 from submissions.files import predictions_of
 from submissions.models import Job, Likeness, Submission
-from tests import site
+from tests import published, site
 from tests.pages import after_work, browse, hidden_fields, text
 from tests.panel import furnish
 
@@ -254,3 +257,37 @@ def test_administrators_manage_accounts(cast):
     post(cast.outsider, is_active="on")
     with pytest.raises(NotAllowedError, match="You have organised"):
         membership.enrol(cast.outsider, cast.challenge, "Insiders")
+
+
+def test_a_suspended_administrator_is_no_successor(db):
+    root = site.make_user("root", is_staff=True, is_superuser=True)
+    site.make_user("gone", is_staff=True, is_superuser=True, is_active=False)
+    with pytest.raises(NotAllowedError, match="only administrator"):
+        people.delete(root)
+
+
+def test_nobody_becomes_an_administrator_while_their_team_can_still_enter(cast, monkeypatch):
+    monkeypatch.setattr("reporting.document.spec_as_svg", lambda spec: b"<svg/>")
+    client = browse(site.make_user("root", is_staff=True, is_superuser=True))
+
+    def promote():
+        return text(client.post(address(cast.owner), {"is_active": "on", "is_superuser": "on"}, follow=True))
+
+    site.send(cast.owner, cast.challenge, "final")
+    site.work()
+    for phase in ("open", "final"):
+        published.close(cast, phase)
+    published.publish(cast)
+    late = afterwards.open_late_phase(cast.challenge, None)
+    assert "is in a team" in promote()
+    published.close(cast, late.slug)
+    assert "Saved" in promote()
+
+
+def test_the_organiser_is_told_how_a_file_of_outcomes_was_read(cast, post):
+    header, *rows = site.outcomes_file("open").decode().splitlines()
+    data = "\n".join([f"{header},ward", *(f"{row},Hôpital Général" for row in rows)]).encode("cp1252")
+    [notice] = read_outcomes_table(data, "file.csv", cast.challenge.outcome_columns).notices
+    assert notice in post(address(cast.open.validation, "correct"), file=file(data), acknowledge="on")
+    site.work()
+    assert notice in post(address(cast.open.validation, "outcomes"))
