@@ -9,7 +9,7 @@ from submissions.models import Submission
 
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    """An upload needs the database, but not the broker: a sweep sends what the broker missed."""
+    """An upload needs the database, but not the broker: workers find what that missed."""
     try:
         Submission.objects.exists()
     except DatabaseError:

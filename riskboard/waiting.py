@@ -5,16 +5,15 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
-from django.conf import settings
 from django.db import DatabaseError, connection
-from django.utils.module_loading import import_string
 
 from challenge.models import Challenge
 from leaderboard import standings
 from scoring.errors import InputError
 from scoring.progress import Progress, silent
-from submissions import leases
+from submissions import jobs, leases
 from submissions.models import Job, Submission
 
 POLL_SECONDS = 0.1
@@ -23,13 +22,9 @@ RENEW_SECONDS = 2
 
 def see_through(job: Job, progress: Progress = silent) -> None:
     """Do the job here, or wait for the worker that has it. Raises InputError if it fails."""
-
-    def run(claimed: Job) -> None:
-        import_string(settings.JOB_HANDLERS[claimed.kind])(claimed, progress)
-
     with _renewing():
         while job.is_pending:
-            leases.perform(Job, job.pk, run)
+            leases.perform(Job, job.pk, partial(jobs.run, progress=progress))
             job.refresh_from_db()
             if job.is_pending:
                 progress(job.stage or job.title, job.share_done)

@@ -16,6 +16,7 @@ from challenge.data_files import Download, Role
 from challenge.errors import ConflictError
 from challenge.models import Challenge, DataFile, Team, ValidationSet
 from scoring.errors import InputError
+from scoring.inputs.outcomes import GROUP_ROLES
 from scoring.inputs.problems import listed
 from scoring.inputs.table import Table, read_table
 from scoring.settings import checked
@@ -25,7 +26,6 @@ from submissions.models import Baseline, Job
 if TYPE_CHECKING:
     from baselines.fitted import Fitted
 
-GROUP_ROLES = ("cohort", "year", "patient")
 NO_RISK = "This model ranks patients but gives no probability, so it cannot be a risk calculator."
 
 

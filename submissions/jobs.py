@@ -41,8 +41,9 @@ def retry(job: Job) -> None:
     leases.queue(job)
 
 
-def run(job: Job) -> None:
-    import_string(settings.JOB_HANDLERS[job.kind])(job, _progress_of(job))
+def run(job: Job, progress: Progress | None = None) -> None:
+    """By default its progress goes on its row, for pages to show."""
+    import_string(settings.JOB_HANDLERS[job.kind])(job, progress or _progress_of(job))
 
 
 def _progress_of(job: Job) -> Progress:

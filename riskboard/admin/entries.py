@@ -21,11 +21,10 @@ from submissions import failures, files
 from submissions.models import Score, Submission
 from submissions.uploads import received
 
-UNSETTLED_FAILURE = Q(status=Submission.Status.FAILED, excluded_because="")
 STATES = {
     "waiting": Q(status__in=Submission.PENDING),
     "scored": Q(status=Submission.Status.DONE, excluded_because=""),
-    "failed": UNSETTLED_FAILURE,
+    "failed": Q(status=Submission.Status.FAILED, excluded_because=""),
     "excluded": ~Q(excluded_because=""),
 }
 

@@ -18,7 +18,6 @@ TEXTS = {
     ),
     411: ("That request gave no length", "Nothing was stored, and no quota was used."),
     413: ("That is too large", "Nothing was stored, and no quota was used."),
-    429: ("Too many tries", "Wait a few minutes, then try again."),
     500: (
         "Something went wrong",
         "The fault is ours, and it is in the site's log. Accepted entries are safe.",
