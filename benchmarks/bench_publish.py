@@ -1,14 +1,24 @@
 """Publishing a simulated challenge and serving its results, at the usual size and far above it.
 
-No peer is timed: no other challenge platform writes a report.
+Pages come over HTTP from a newly started `riskboard web`. No peer is timed:
+no other challenge platform writes a report.
 """
 
+import json
+import logging
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from benchmarks.report_inputs import simulated_set
-from benchmarks.site import PAGE_TARGET, fetch, start_site
-from benchmarks.timing import duration, print_table, seconds, verdict, with_peak_megabytes
+from benchmarks.site import PAGE_TARGET
+from benchmarks.timing import duration, print_table, seconds, verdict
+from tests.crowd import run_beside
+from tests.live import LiveSite
 
 SIZES = ((51, 313, 15), (500, 3_130, 120), (2_000, 313, None))
 """Models, patients, and the seconds that publishing may take."""
@@ -31,7 +41,7 @@ def fill(models: int, patients: int) -> Any:
     from challenge import storage
     from challenge.models import Challenge
     from submissions.basis import basis_of
-    from submissions.models import Score
+    from submissions.models import Score, WriteUp
 
     given = simulated_set("survival", models, patients)
     challenge = Challenge.objects.create(slug="trial", title="Trial", is_draft=False, is_simulated=True)
@@ -58,52 +68,82 @@ def fill(models: int, patients: int) -> Any:
         )
         entry.score = Score.objects.create(submission=entry, value=0.5, low=0.5, high=0.5, **basis)
         entry.save()
+        WriteUp.objects.create(team=entry.team, text="A penalised Cox model. " * 200)
     return challenge
 
 
-def publish(models: int, patients: int) -> float:
+def publish(models: int, patients: int) -> dict[str, Any]:
+    """In a process of its own, on the site that the environment names."""
+    from riskboard.startup import load_django
+
+    load_django()
+    logging.disable(logging.INFO)
+    from django.db import connection, transaction
+    from django.test.utils import CaptureQueriesContext, override_settings
+
+    from benchmarks.site import fetch
     from leaderboard.publication import publishing
     from riskboard.waiting import see_through
-
-    challenge = fill(models, patients)
-    return seconds(lambda: see_through(publishing.request(challenge, None)), 1)
-
-
-def measure(models: int, patients: int) -> tuple[float, list[list[object]]]:
-    start_site()
-    from django.db import connection
-    from django.test.utils import CaptureQueriesContext
-
-    from leaderboard.publication import drawing, editions
     from tests import site
     from tests.pages import browse
 
-    taken, rows = publish(models, patients), []
-    client = browse(site.make_user("owner", is_staff=True, is_superuser=True), SERVER_NAME="localhost")
-    fetch(client, "/")
-    for address in (*PAGES, *(f"{RESULTS}files/{name}" for name in FILES)):
-        editions._report.cache_clear()
-        drawing._small.clear()
-        get = partial(fetch, client, address)
-        first, later = seconds(get, 1), seconds(get)
-        with CaptureQueriesContext(connection) as queries:
-            get()
-        met = verdict(max(first, later) <= PAGE_TARGET) if address in PAGES else ""
-        row: list[object] = [f"`{address}`", len(queries), duration(first), duration(later), met]
-        rows.append(row)
-    return taken, rows
+    with transaction.atomic():
+        challenge = fill(models, patients)
+    taken = seconds(lambda: see_through(publishing.request(challenge, None)), 1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    client, queries = browse(site.make_user("owner", is_staff=True, is_superuser=True)), {}
+    for address in PAGES:
+        connection.queries_log.clear()
+        with override_settings(ALLOWED_HOSTS=["testserver"]), CaptureQueriesContext(connection) as made:
+            fetch(client, address)
+        queries[address] = len(made)
+    cookies = {name: cookie.value for name, cookie in client.cookies.items()}
+    return {"taken": taken, "peak": peak, "queries": queries, "cookies": cookies}
+
+
+def requests(site: LiveSite, published: dict[str, Any]) -> Iterator[list[object]]:
+    site.serve("web")
+    with site.client() as client:
+        client.cookies.update(published["cookies"])
+
+        def get(address: str) -> None:
+            client.get(address, timeout=None).raise_for_status()
+
+        get("/")
+        for address in (*PAGES, *(f"{RESULTS}files/{name}" for name in FILES)):
+            first, later = seconds(partial(get, address), 1), seconds(partial(get, address))
+            met = verdict(max(first, later) <= PAGE_TARGET) if address in PAGES else ""
+            yield [
+                f"`{address}`",
+                published["queries"].get(address, ""),
+                duration(first),
+                duration(later),
+                met,
+            ]
 
 
 def main() -> None:
     for models, patients, target in SIZES:
-        (taken, rows), peak = with_peak_megabytes(measure, models, patients)
-        size = f"{models:,} models × {patients:,} patients"
-        goal = f"{target} s, 2 GB: {verdict(taken <= target and peak <= MEGABYTES)}" if target else ""
-        header = ["Both forms, their figures and the archive", "Peak memory", "Target"]
-        print_table(f"Publishing: {size}", header, [[duration(taken), f"{peak:,.0f} MB", goal]])
-        header = ["Page or file", "Queries", "With nothing cached", "Again", "Pages within 300 ms"]
-        print_table(f"The results site: {size}", header, rows)
+        with tempfile.TemporaryDirectory() as folder, LiveSite(folder) as site:
+            site.run("challenge", "list")  # Any command makes the database.
+            with run_beside(
+                site, "benchmarks.bench_publish", models, patients, stdout=subprocess.PIPE
+            ) as job:
+                published = json.load(job.stdout)
+            taken, peak, size = (
+                published["taken"],
+                published["peak"],
+                f"{models:,} models × {patients:,} patients",
+            )
+            goal = f"{target} s, 2 GB: {verdict(taken <= target and peak <= MEGABYTES)}" if target else ""
+            header = ["Both forms, their figures and the archive", "Peak memory", "Target"]
+            print_table(f"Publishing: {size}", header, [[duration(taken), f"{peak:,.0f} MB", goal]])
+            header = ["Page or file", "Queries", "First request", "Later ones", "Pages within 300 ms"]
+            print_table(f"The results site: {size}", header, requests(site, published))
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        print(json.dumps(publish(*map(int, sys.argv[1:]))))
+    else:
+        main()

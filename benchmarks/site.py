@@ -10,7 +10,7 @@ PAGE_TARGET = 0.3
 
 
 def start_site() -> None:
-    os.environ |= {"DJANGO_SETTINGS_MODULE": "tests.settings", "RISKBOARD_API_RATE": "10000"}
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     from django.core.management import call_command
 

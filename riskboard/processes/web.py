@@ -1,5 +1,6 @@
 """The web server."""
 
+import gc
 import logging
 import socket
 import struct
@@ -61,4 +62,5 @@ def run(host: str, port: int, processes: int) -> None:
     get_resolver().url_patterns  # noqa: B018  Import every view once, before the fork.
     app.amqp.router  # noqa: B018  And the broker's transport, or the first upload would wait for it.
     connections.close_all()
+    gc.freeze()  # Or a large page would now and then wait while every module's objects are walked.
     Server(host, port, processes).run()
