@@ -24,7 +24,6 @@ from scoring.settings import checked
 FeatureType = Literal["number", "category", "yes-no", "flag"]
 LARGEST = 1e100
 """Squares and products of anything larger overflow."""
-COLLINEAR = 1e-7
 
 
 class Feature(Saved):
@@ -198,34 +197,14 @@ def span_text(span: tuple[float, float], unit: str | None) -> str:
     return f"{span[0]:,.10g} to {span[1]:,.10g} {unit or ''}".strip()
 
 
-def independent_columns(matrix: Floats) -> Flags:
-    """False for each column that is constant, or follows from a constant and the columns to its left."""
-    means = matrix.mean(axis=0)
-    centred = matrix - means
-    products = centred.T @ centred
-    sizes = np.sqrt(products.diagonal())
-    keep = sizes > 1e-10 * np.sqrt(products.diagonal() + len(matrix) * means**2)
-    # Products round too coarsely to tell which column is collinear, but can show at once that none is.
-    if keep.all() and (np.linalg.eigvalsh(products / sizes / sizes[:, None]) > COLLINEAR).all():
-        return keep
-    # R has the columns' geometry in far fewer rows.
-    reduced = np.asarray(np.linalg.qr(centred / np.where(keep, sizes, np.inf), mode="r"))
-    for index in np.flatnonzero(keep):
-        length = np.linalg.norm(reduced[:, index])
-        keep[index] = length > COLLINEAR
-        if keep[index]:
-            axis = reduced[:, index] / length
-            reduced[:, index + 1 :] -= np.outer(axis, axis @ reduced[:, index + 1 :])
-    return keep
-
-
 def _is_numeric(series: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(series.dtype)
+    return series.dtype.kind in "biuf"
 
 
 def _numbers(series: pd.Series) -> Floats:
+    """Possibly a view of the caller's data."""
     if _is_numeric(series):
-        values = series.to_numpy(float, copy=True, na_value=np.nan)
+        values = series.to_numpy(float)
     else:
         values = to_numbers(Column.of(series), allow_missing=True)
     _refuse(series, np.abs(values) > LARGEST, "is infinite or too large")
@@ -247,7 +226,7 @@ def _yes_no(series: pd.Series) -> Floats:
 
 
 def _is_not_binary(values: Floats) -> Flags:
-    return np.logical_and(values != 0, values != 1) & ~np.isnan(values)
+    return np.logical_and(values != 1, np.abs(values) > 0)
 
 
 def _infer(series: pd.Series) -> FeatureType:
@@ -288,11 +267,11 @@ def _levels(column: Column) -> tuple[str, ...]:
 
 def _rounded_span(values: Floats) -> tuple[float, float] | None:
     """To two digits: enough for a range, and not one patient's own value."""
-    known = values[~np.isnan(values)]
-    if not len(known):
+    low, high = np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
+    if np.isnan(low):
         return None
 
     def rounded(value: float, rounding: str) -> float:
         return float(Context(prec=2, rounding=rounding).create_decimal(repr(float(value))))
 
-    return rounded(known.min(), ROUND_FLOOR), rounded(known.max(), ROUND_CEILING)
+    return rounded(low, ROUND_FLOOR), rounded(high, ROUND_CEILING)

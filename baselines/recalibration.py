@@ -11,6 +11,7 @@ from baselines.features import Feature, Features, refuse
 from baselines.model_file import ModelFile
 from baselines.published import Published
 from baselines.regression import Notify, class_indices, notifier, regress
+from baselines.standardised import Standardised
 from scoring.data import Floats, Ints
 from scoring.errors import InputError
 from scoring.logistic import class_probabilities
@@ -34,7 +35,7 @@ class Correction(Saved):
     ) -> Self:
         labels: Ints = class_indices(y, len(probabilities), classes)
         fit = regress(
-            _log_relative_risks(probabilities).T,
+            Standardised(_log_relative_risks(probabilities).T),
             term_names(classes)[1:],
             labels,
             notify,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.features import independent_columns
+from baselines.standardised import COLLINEAR, Standardised
 from scoring.data import Floats, Ints
 from scoring.errors import InputError
 from scoring.logistic import LogisticFit, class_probabilities, fit_logistic, fit_multinomial
@@ -29,23 +29,30 @@ class Regression:
 
 
 def regress(
-    columns: Floats,
+    standard: Standardised,
     names: Sequence[str],
     y: Ints,
     notify: Notify,
     classes: int = 2,
     patient: Ints | None = None,
 ) -> Regression:
-    """Regress `y` on `columns` (columns × rows). Those that add nothing get a coefficient of zero.
+    """Regress `y` on the columns, for coefficients in their own units. Those that add nothing get zero.
 
     `patient` numbers the rows' patients where some have several, for sandwich standard errors.
     """
-    kept = np.flatnonzero(independent_columns(columns.T)) if len(columns) else np.arange(0)
-    for index in sorted(set(range(len(columns))) - set(kept)):
+    kept = np.flatnonzero(standard.independent())
+    for index in sorted(set(range(len(names))) - set(kept)):
         notify(f"{names[index]} is constant or collinear in a model's rows, so that model leaves it out.")
-    design, centre, scale = standardise(columns if len(kept) == len(columns) else columns[kept])
+    design = standard.design if len(kept) == len(names) else standard.design[np.append(0, kept + 1)]
+    centre, scale = standard.centre[kept], standard.scale[kept]
 
-    fit, precision = fit_classes(design, y, classes), np.zeros(len(design))
+    fit, precision = None, np.zeros(len(design))
+    if classes == 2 and 0 < y.sum() < len(y):
+        fit = fit_logistic(
+            design.T, y, start=_discriminant(design[1:], standard.correlations[kept][:, kept], y)
+        )
+    if fit is None or not fit.converged:
+        fit = fit_classes(design, y, classes)
     if not fit.converged:
         span = np.ptp(design, axis=1)
         two_valued = np.array([len(np.unique(column)) == 2 for column in design])
@@ -59,10 +66,10 @@ def regress(
             notify(f"{name} separates the outcomes in a model's rows, so a weak prior keeps that fit finite.")
         fit = held
 
-    block = np.zeros((len(columns) + 1, len(design)))
+    block = np.zeros((len(names) + 1, len(design)))
     block[0] = np.r_[1, -centre / scale]
     block[kept + 1, np.arange(1, len(design))] = 1 / scale
-    unscale = np.kron(np.eye(classes - 1), block)
+    unscale = np.kron(np.eye(classes - 1), block) if classes > 2 else block
     covariance = fit.covariance
     if patient is not None:
         residuals = (y == np.arange(classes)[:, None]) - class_probabilities(design.T, fit.coefficients).T
@@ -82,21 +89,20 @@ def fit_classes(design: Floats, y: Ints, classes: int, **options: Any) -> Logist
     return fit_multinomial(design.T, y, classes, **options)
 
 
-def standardise(columns: Floats) -> tuple[Floats, Floats, Floats]:
-    """A row of ones above the columns at mean 0 and variance 1; and their means and deviations."""
-    design = np.ones((len(columns) + 1, columns.shape[1]))
-    centre = columns.mean(axis=1)
-    centred = np.subtract(columns, centre[:, None], out=design[1:])
-    scale = np.sqrt(np.einsum("ij,ij->i", centred, centred) / columns.shape[1])
-    scale[scale == 0] = 1
-    centred /= scale[:, None]
-    return design, centre, scale
+def _discriminant(columns: Floats, correlations: Floats, y: Ints) -> Floats:
+    """Fisher's linear discriminant, which is usually within two or three Newton steps of the logistic fit."""
+    rate = y.mean()
+    covariances = columns @ (y - rate) / len(y)
+    least_squares = np.linalg.solve(correlations + COLLINEAR * np.eye(len(covariances)), covariances)
+    slopes = least_squares / max(rate * (1 - rate) - least_squares @ covariances, COLLINEAR)
+    midpoint = covariances * (1 / rate - 1 / (1 - rate)) / 2
+    return np.append(np.log(rate / (1 - rate)) - slopes @ midpoint, slopes)
 
 
 def class_indices(y: Any, rows: int, classes: Sequence[str]) -> Ints:
     """Check that `y` gives each row a position in `classes`, and that every class occurs."""
     labels = np.asarray(y)
-    if labels.shape != (rows,) or not np.isin(labels, np.arange(len(classes))).all():
+    if labels.shape != (rows,) or not (labels == np.arange(len(classes))[:, None]).any(axis=0).all():
         raise InputError(f"Give one outcome for each row, as a whole number from 0 to {len(classes) - 1}.")
     labels = labels.astype(np.int64)
     counts = np.bincount(labels, minlength=len(classes))

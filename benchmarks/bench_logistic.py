@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations_with_replacement
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -136,15 +137,7 @@ def strategies(folder: Path) -> Iterator[Row]:
         line = [sys.executable, "-m", "riskboard", "fit", *files, "--out", folder / "out.csv"]
         return subprocess.run(list(map(str, line)), check=True, capture_output=True)
 
-    names: tuple[Missing, ...] = (
-        "available-cases",
-        "iterative-bic",
-        "cohort-ensemble",
-        "categorisation",
-        "indicator",
-        "imputation",
-    )
-    for missing in names:
+    for missing in get_args(Missing):
         yield missing, *(duration(seconds(partial(fit_and_predict, missing, table), 1)) for table in tables)
     (folder / "model.toml").write_text(
         'method = "logistic"\nrequired = ["psa", "age"]\nshapes = { psa = "log" }\n'

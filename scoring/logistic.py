@@ -12,7 +12,7 @@ MAX_STEPS = 30
 MAX_HALVINGS = 30
 PRECISE = 1e-5
 """Newton's method squares the error, so a last step of this size leaves about 1e-10."""
-BLOCK_ROWS = 2048
+BLOCK_ROWS = 4096
 
 _Derivatives = Callable[[Floats], tuple[float, Floats, Floats]]
 """From the linear predictors to the deviance, the score and the information."""

@@ -67,6 +67,8 @@ class Basis(Saved):
 
 
 def _powers(values: Floats, powers: tuple[float, ...]) -> Floats:
+    if powers == (1,):
+        return values[None]
     columns = np.array([values**power if power else np.log(values) for power in powers])
     if len(powers) == 2 and powers[0] == powers[1]:
         columns[1] *= np.log(values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from baselines.logistic.basis import Basis
 from baselines.model_file import Shape
 from baselines.regression import Notify, regress
 from baselines.saved import Saved
+from baselines.standardised import Standardised
 from scoring.data import Flags, Floats, Ints
 from scoring.repeats import repeats_among
 
@@ -45,17 +46,23 @@ class Sample:
         """These rows, with notices that say whose they are."""
         return replace(self.take(rows), notify=partial(_notify_of, name, self.notify))
 
+    @cached_property
+    def _gaps(self) -> Flags:
+        return np.isnan(self.values)
+
     def known(self, pattern: Pattern) -> Flags:
         """The rows that have all of these features."""
-        return np.logical_not(np.isnan(self.values[list(pattern)]).any(axis=0))
+        return np.logical_not(self._gaps[list(pattern)].any(axis=0))
 
     def measured(self) -> Pattern:
         """The features that count as collected in these rows."""
-        return tuple(np.flatnonzero((~np.isnan(self.values)).mean(axis=1) >= MEASURED_SHARE).tolist())
+        return tuple(np.flatnonzero((~self._gaps).mean(axis=1) >= MEASURED_SHARE).tolist())
 
     def supports(self, pattern: Pattern) -> bool:
         """Whether each outcome has more complete rows than there are features."""
-        return bool(np.bincount(self.y[self.known(pattern)], minlength=2).min() > len(pattern))
+        known = self.known(pattern)
+        events = np.count_nonzero(known & (self.y == 1))
+        return bool(min(events, np.count_nonzero(known) - events) > len(pattern))
 
 
 def _notify_of(cohort: str, notify: Notify, notice: str) -> None:
@@ -88,8 +95,12 @@ class Equation(Saved):
 
 def design(values: Floats, bases: Sequence[Basis], pairs: Sequence[Pair] = ()) -> Floats:
     """Columns × rows, without the intercept."""
+    return np.concatenate(_blocks(values, bases, pairs))
+
+
+def _blocks(values: Floats, bases: Sequence[Basis], pairs: Sequence[Pair]) -> list[Floats]:
     blocks = [basis.columns(values[basis.feature]) for basis in bases]
-    return np.vstack([values[:0], *blocks, *(products(blocks[a], blocks[b]) for a, b in pairs)])
+    return [values[:0], *blocks, *(products(blocks[a], blocks[b]) for a, b in pairs)]
 
 
 def products(first: Floats, second: Floats) -> Floats:
@@ -104,7 +115,13 @@ def column_names(features: Sequence[Feature], bases: Sequence[Basis], pairs: Seq
 
 def fit_equation(sample: Sample, bases: Sequence[Basis], pairs: Sequence[Pair] = ()) -> Equation:
     names = column_names(sample.features, bases, pairs)
-    fit = regress(design(sample.values, bases, pairs), names, sample.y, sample.notify, patient=sample.patient)
+    fit = regress(
+        Standardised(*_blocks(sample.values, bases, pairs)),
+        names,
+        sample.y,
+        sample.notify,
+        patient=sample.patient,
+    )
     return Equation(
         bases=tuple(bases),
         pairs=tuple(pairs),

@@ -8,7 +8,8 @@ import numpy as np
 from baselines.logistic.basis import Basis
 from baselines.logistic.equation import Equation, Pattern, Sample, design, fit_equation
 from baselines.logistic.shapes import SEARCH_TOLERANCE, choose_powers, plain_basis
-from baselines.regression import PRIOR_SD, fit_classes, standardise
+from baselines.regression import PRIOR_SD, fit_classes
+from baselines.standardised import Standardised
 from scoring.data import Flags, Floats
 from scoring.logistic import class_probabilities
 from scoring.progress import Progress
@@ -62,7 +63,7 @@ def _completed_sets(
             for drawer in drawers:
                 others = design(values, [basis for basis in bases if basis.feature != drawer.feature])
                 values[drawer.feature, drawer.gaps] = drawer.draw(
-                    standardise(np.vstack([others, sample.y]))[0]
+                    Standardised(others, sample.y[None].astype(float)).design
                 )
         yield replace(sample, values=values)
 

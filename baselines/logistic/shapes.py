@@ -5,10 +5,9 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from baselines.features import independent_columns
 from baselines.logistic.basis import Basis
 from baselines.logistic.equation import Pattern, Sample, design
-from baselines.regression import standardise
+from baselines.standardised import Standardised
 from scoring.data import Floats
 from scoring.logistic import fit_logistic
 
@@ -52,7 +51,8 @@ def choose_powers(sample: Sample, bases: Sequence[Basis]) -> list[Basis]:
         columns = design(sample.values, chosen[:at] + chosen[at + 1 :])
         if chosen[at].flagged:
             columns = np.vstack([columns, np.isnan(sample.values[chosen[at].feature])])
-        return standardise(columns[independent_columns(columns.T)] if len(columns) else columns)[0]
+        standard = Standardised(columns)
+        return standard.design[np.append(True, standard.independent())]
 
     if len(searched) > 1:
         searched.sort(key=lambda at: -fit_logistic(others(at).T, sample.y).deviance)
@@ -78,7 +78,7 @@ def _closed_test(sample: Sample, basis: Basis, others: Floats, second_degree: bo
     log = np.log(values)
     single = np.array([values**power if power else log for power in POWERS])
     curves = np.where(gaps, 0, np.vstack([single, single * log]))
-    pool = np.vstack([others, standardise(curves)[0][1:]])
+    pool = np.vstack([others, Standardised(curves).columns])
     first = len(others)
     fixed = list(range(first))
 

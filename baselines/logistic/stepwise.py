@@ -7,11 +7,10 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit
 
-from baselines.features import independent_columns
 from baselines.logistic.basis import Basis
 from baselines.logistic.equation import Pair, Sample, products
 from baselines.logistic.shapes import SEARCH_TOLERANCE
-from baselines.regression import standardise
+from baselines.standardised import Standardised
 from scoring.data import Floats, Ints
 from scoring.errors import TooLargeError
 from scoring.logistic import LogisticFit, fit_logistic
@@ -53,7 +52,7 @@ class _Search:
                 f"With their interactions these predictors make {columns:,} columns, and iterative BIC takes "
                 f"{MAX_CANDIDATES:,}. Name fewer features, or choose another strategy."
             )
-        mains = [standardise(basis.columns(sample.values[basis.feature]))[0][1:] for basis in bases]
+        mains = [Standardised(basis.columns(sample.values[basis.feature])).columns for basis in bases]
         blocks: dict[Effect, Floats] = {(at,): block for at, block in enumerate(mains)}
         blocks |= {(a, b): products(mains[a], mains[b]) for a, b in combinations(range(len(bases)), 2)}
         ends = 1 + np.cumsum([len(block) for block in blocks.values()])
@@ -72,7 +71,7 @@ class _Search:
             start[near.columns] = near.fit.coefficients
         fit = fit_logistic(self.pool[columns].T, self.y, start=start[columns], tolerance=SEARCH_TOLERANCE)
         if not fit.converged and len(columns) > 1:
-            columns = columns[np.r_[True, independent_columns(self.pool[columns[1:]].T)]]
+            columns = columns[np.r_[True, Standardised(self.pool[columns[1:]]).independent()]]
             fit = fit_logistic(self.pool[columns].T, self.y, tolerance=SEARCH_TOLERANCE)
         return _Model(effects, columns, fit, fit.deviance + self.penalty * len(columns))
 

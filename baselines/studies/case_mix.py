@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from baselines.logistic.equation import Equation, Sample, design
 from baselines.regression import regress
+from baselines.standardised import Standardised
 from scoring.binary.delong import delong
 from scoring.data import Floats
 from scoring.undefined import Result
@@ -40,5 +41,5 @@ def _membership(equation: Equation, *cohorts: Sample) -> float:
     columns = np.hstack([np.vstack([design(rows.values, equation.bases), rows.y]) for rows in cohorts])
     member = np.repeat([0, 1], [len(rows.y) for rows in cohorts])
     # Cohorts that can be told apart perfectly are a finding here, not a fault.
-    fit = regress(columns, [""] * len(columns), member, lambda notice: None)
+    fit = regress(Standardised(columns), [""] * len(columns), member, lambda notice: None)
     return delong(member == 1, fit.coefficients[0, 1:] @ columns).auc

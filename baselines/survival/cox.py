@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from baselines.features import independent_columns
 from baselines.model_file import SURVIVAL_MONTHS
 from baselines.regression import PRIOR_SD
+from baselines.standardised import Standardised
 from baselines.survival.base import Component, Effect, Sample, SurvivalEstimator
 from baselines.survival.efron import fit_cox
 from baselines.survival.preparation import Preparation
@@ -42,7 +42,7 @@ class Cox(SurvivalEstimator):
     ) -> list[Component]:
         sets = sample.risk_sets()
         # Patients censored before the first event are in no risk set.
-        independent = independent_columns(sample.values[sets.first[0] :])
+        independent = Standardised(sample.values[sets.first[0] :].T).independent()
         for index in np.flatnonzero(~independent):
             notices.append(
                 f"{preparation.columns[index].name} follows from other columns, so it is left out."

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from baselines.features import Features, independent_columns
+from baselines.features import Features
+from baselines.standardised import Standardised
 from baselines.terms import Factor
 from scoring.errors import InputError
 
@@ -70,4 +71,4 @@ def test_independent_columns_agree_with_the_rank():
         matrix[:, 2] = 0.1
         scaled = np.column_stack([np.ones(rows), matrix / (np.abs(matrix).max(axis=0) + 1e-300)])
         ranks = [np.linalg.matrix_rank(scaled[:, : count + 1], 1e-9) for count in range(10)]
-        assert independent_columns(matrix).tolist() == (np.diff(ranks) > 0).tolist()
+        assert Standardised(matrix.T).independent().tolist() == (np.diff(ranks) > 0).tolist()

@@ -1,20 +1,16 @@
 """Data for the tests of logistic baselines."""
 
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from baselines.model_file import Missing
+
 CASES = Path(__file__).parents[2] / "cases"
-STRATEGIES = [
-    "available-cases",
-    "iterative-bic",
-    "cohort-ensemble",
-    "categorisation",
-    "indicator",
-    "imputation",
-]
+STRATEGIES = get_args(Missing)
 
 
 def case(name):
