@@ -26,8 +26,8 @@ def load_all(hashes: Sequence[str]) -> Iterator[bytes | None]:
     return (_whole_file(folder, file_hash) or _load(file_hash) for file_hash in hashes)
 
 
-def store_all(hashes: Sequence[str], content: Callable[[str], bytes]) -> Iterator[object]:
-    """Yields once for each file. They are safely stored only when the iterator has ended."""
+def store_all(hashes: Sequence[str], content: Callable[[str], bytes]) -> Iterator[str]:
+    """Yields each hash in turn. They are safely stored only when the iterator has ended."""
     if not (folder := _folder()):
         yield from _side_by_side(lambda file_hash: storage.store(content(file_hash)), hashes)
         return
@@ -38,7 +38,7 @@ def store_all(hashes: Sequence[str], content: Callable[[str], bytes]) -> Iterato
         if _whole_file(folder, file_hash) is None:
             with open(_path(folder, file_hash), "wb", opener=partial(os.open, mode=0o600)) as file:
                 file.write(content(file_hash))
-        yield
+        yield file_hash
     os.sync()
 
 

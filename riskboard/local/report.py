@@ -8,6 +8,7 @@ from reporting.public import public_form
 from reporting.report import write_report
 from reporting.results import build_results
 from riskboard.local.files import Files
+from scoring.inputs.problems import printable
 from scoring.progress import Progress
 
 
@@ -15,7 +16,7 @@ def write_local_report(
     files: Files, reference: str | None, folder: Path, *, public: bool, progress: Progress
 ) -> dict[str, Any]:
     """Returns the organiser's results, whichever form is written."""
-    sent = {path: File(name=path.name, data=data) for path, data in files.contents.items()}
+    sent = {path: File(name=printable(path.name), data=data) for path, data in files.contents.items()}
     entries = tuple(
         Entry(
             name=name,

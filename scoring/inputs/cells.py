@@ -199,8 +199,10 @@ def _readings(cell: str) -> dict[str, float]:
 
 
 def code_key(cell: str) -> str:
-    """One spelling for a code: `Yes` and `YES`, or `1` and `1.0`."""
+    """One spelling for a code: `Yes`, `YES` and `yes.`, or `1` and `1.0`."""
     key = unicodedata.normalize("NFKC", cell).strip().casefold()
+    if key.endswith(".") and key[-2:-1].isalpha() and key not in MISSING:
+        return key[:-1]
     whole = re.fullmatch(r"(-?\d+)[.,]0*(?:e\+?0+)?", key)
     return whole[1] if whole else key
 
@@ -244,7 +246,7 @@ def to_events(column: Column, event_value: str | None = None) -> Flags:
 
 
 def to_labels(column: Column) -> Texts:
-    """Names such as cohorts'. Spellings that differ only in letter case become the commonest one."""
+    """Names such as cohorts'. Spellings that differ only in case or a final stop become the commonest one."""
     column.refuse(column.cells == "", "has no value")
     counts = Counter(column.cells)
     usual: dict[str, str] = {}

@@ -182,7 +182,8 @@ def find_classes(table: Table, columns: Columns, endpoint: Collection[str] = ())
     classes = sorted({name for name in labels if name.casefold() not in MISSING}, key=str.casefold)
     about = f"Column {quoted(column.name)} holds"
     if len(classes) < 2:
-        raise InputError(f"{about} one class only: {listed(classes) or 'none'}.", source=table.source)
+        held = f"one class only: {listed(classes)}" if classes else "no values"
+        raise InputError(f"{about} {held}.", source=table.source)
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"{about} over {MAX_CLASSES} different values, too many for classes.", source=table.source

@@ -27,7 +27,7 @@ def csv_pieces(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Itera
     yield (",".join(_fields(header)) + "\n").encode(errors="replace")
     for width, alike in groupby(map(tuple, rows), len):
         while batch := list(islice(alike, 1000)):
-            cells = zip(*map(_fields, zip(*batch, strict=True)), strict=True) if width else batch
+            cells = zip(*map(_fields, zip(*batch, strict=True)), strict=True) if width else [()] * len(batch)
             yield "".join([(",".join(row) or '""') + "\n" for row in cells]).encode(errors="replace")
 
 

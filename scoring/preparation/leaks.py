@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.data import Outcomes
+from scoring.data import Floats, Outcomes
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs.cells import numbers_or_gaps
 from scoring.inputs.header import name_key
@@ -158,11 +157,16 @@ def _columns_of_times(table: Table, outcomes: Outcomes, columns: Columns) -> Ite
     if outcomes.time is None:
         return
     times = (outcomes.time / DAYS_IN[columns.time_unit]).round(6)
-    distinct = np.unique(times)
+    distinct, counts = np.unique(times, return_counts=True)
     if len(distinct) < max(30, len(times) / 2) or len(table) < len(times):
         return
-    wanted, decoys = Counter(times.tolist()), Counter((times + np.diff(distinct).min()).round(6).tolist())
+    decoys = (distinct + np.diff(distinct).min()).round(6)
+
+    def share(wanted: Floats, held: Floats) -> float:
+        copies = np.searchsorted(held, wanted, "right") - np.searchsorted(held, wanted)
+        return np.minimum(copies, counts).sum() / len(times)
+
     for place, name in enumerate(table.header):
-        held = Counter(numbers_or_gaps(table.column(place)).clip(-1, 1e9).round(6).tolist())
-        if (wanted & held).total() >= 0.98 * len(times) and (decoys & held).total() <= 0.8 * len(times):
+        held = np.sort(numbers_or_gaps(table.column(place)).clip(-1, 1e9).round(6))
+        if share(distinct, held) >= 0.98 and share(decoys, held) <= 0.8:
             yield name

@@ -59,15 +59,15 @@ def _links(table: Table, labels: Texts, usual_name: str) -> list[Link]:
     exact = {label: at for at, label in enumerate(labels)}
     loose = {_loose(label): at for label, at in exact.items() if _loose(label)}
     sure, doubtful = [], []
-    for place, cells in enumerate(table.cells.T.tolist()):
-        distinct = set(cells)
-        found = {cell: exact[cell] for cell in distinct if cell in exact}
+    present = exact.keys() & table.cells.ravel().tolist()  # Row by row, as the cells lie in memory.
+    for place, cells in enumerate(table.cells.T):
+        found = {cell: exact[cell] for cell in present.intersection(cells.tolist())} if present else {}
         is_sure = bool(found) and (
             name_key(table.header[place]) == name_key(usual_name)
             or any(len(cell) > 3 and not cell.isdigit() for cell in found)
         )
         if not found and any(_loose(cell) in loose for cell in cells[:: 1 + len(cells) // 50]):
-            found = {cell: loose[_loose(cell)] for cell in distinct if _loose(cell) in loose}
+            found = {cell: loose[_loose(cell)] for cell in set(cells) if _loose(cell) in loose}
         may_be_ids = usual_name not in table or ID_NAME.fullmatch(name_key(table.header[place]))
         if is_sure or (may_be_ids and len(found) >= LEAST_NUMERIC_IDS):
             hidden = np.array([found.get(cell, -1) for cell in cells])
@@ -84,4 +84,9 @@ def count_mentions(sheet: Sheet, outcomes: Outcomes) -> int:
     """How many hidden ids occur anywhere in the sheet. Ids that are numbers would occur in any."""
     text = sheet.text or "\n".join("\t".join(row) for row in sheet.grid)
     ids = {id_ for id_ in outcomes.ids if len(id_) > 3 and not id_.isdigit()}
-    return len(ids.intersection(word[0] for word in re.finditer(r"\w(?:[\w.\-]*\w)?", text))) if ids else 0
+    if not ids:
+        return 0
+    # Whole words, but only those that start like an id: most of a table is numbers.
+    initials = re.escape("".join({id_[0] for id_ in ids}))
+    words = re.finditer(rf"[{initials}](?<!\w.)(?<!\w[.\-].)(?:[\w.\-]*\w)?", text)
+    return len(ids.intersection(word[0] for word in words))

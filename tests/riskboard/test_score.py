@@ -40,6 +40,12 @@ def test_a_folder_of_files_matches_r(case, key):
     )
 
 
+def test_a_file_name_from_another_code_page_does_not_stop_the_report(tmp_path):
+    path = shutil.copy(SURVIVAL / "reference.csv", tmp_path / "Zo\udceb.csv")
+    assert score(SURVIVAL / "outcomes.csv", path, "--report", tmp_path / "report").exit_code == 0
+    assert "Zo\\udceb.csv" in (tmp_path / "report/index.html").read_text()
+
+
 def test_the_table_is_aligned_and_explained():
     paths = [SURVIVAL / f"{name}.csv" for name in ("outcomes", "reversed", "reference")]
     summary, table, legend, note = score(*paths, "--reference", paths[2], resamples=200).stdout.split("\n\n")

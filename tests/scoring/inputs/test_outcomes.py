@@ -21,6 +21,12 @@ def test_a_column_has_one_role():
     assert read_outcomes(b"patient,outcome\na,1\nb,0\n", "o", Columns(id="patient"), BINARY).patient is None
 
 
+def test_a_final_stop_makes_no_new_cohort_or_code():
+    data = b"id,outcome,cohort\na,yes.,Bern\nb,no,Bern.\nc,no,Bern\n"
+    outcomes = read_outcomes(data, "o", Columns(), BINARY)
+    assert (outcomes.event.tolist(), set(outcomes.cohort)) == ([True, False, False], {"Bern"})
+
+
 def test_categories():
     outcomes = read_outcomes(b"id,outcome\na,High\nb,none\nc,low\n", "o", Columns(), CLASSES)
     assert (outcomes.label.tolist(), outcomes.event.tolist()) == ([2, 0, 1], [True, False, True])
@@ -53,6 +59,7 @@ REFUSED = {
     "one class": ("id,outcome\na,0\nb,0", BINARY, "one class only: no patient has the outcome"),
     "unknown class": ("id,outcome\na,low\nb,hgih", CLASSES, r'unknown class.*row 3 \(id "b": "hgih"\)'),
     "no order": ("id,outcome\na,x\nb,y", Settings(type="categories"), "order is not evident"),
+    "no classes": ("id,outcome\na,\nb,", Settings(type="categories"), '"outcome" holds no values'),
     "no cohort": ("id,outcome,cohort\na,0,A\nb,1,", BINARY, '"cohort" has no value in row 3'),
 }
 
