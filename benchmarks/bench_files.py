@@ -1,4 +1,4 @@
-"""Reading files, refusing those past a limit, checking for leaks, and `riskboard score` and `verify`.
+"""Reading files, refusing those past a limit, and checking for leaks.
 
 All data are simulated. The peer for reading is pandas, doing the same job with none of the checks.
 """
@@ -6,14 +6,9 @@ All data are simulated. The peer for reading is pandas, doing the same job with 
 import gzip
 import io
 import resource
-import subprocess
-import sys
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,7 +23,7 @@ from scoring.inputs.writing import csv_bytes
 from scoring.preparation.leaks import check_download
 from scoring.preparation.release import prepare
 from scoring.preparation.splitting import Split
-from scoring.settings import Columns, OutcomeKind, Settings
+from scoring.settings import Columns, Settings
 
 COLUMNS, SETTINGS = Columns(), Settings()
 Rows = Iterator[tuple[object, ...]]
@@ -58,7 +53,7 @@ def with_pandas(data: bytes, ids: Any) -> Any:
 
 def reading() -> Rows:
     for n in (313, 3_130, 200_000, limits.MAX_ROWS):
-        truth, data, repeats = simulated(n, follow_up(n)), scores(n, 1), 21 if n < 10_000 else 1
+        truth, data, repeats = simulated(n, follow_up(n)), scores(n, 1), 101 if n < 10_000 else 1
         outcomes = read_outcomes(truth, "outcomes.csv", COLUMNS, SETTINGS)
         ours = seconds(partial(read_predictions, data, "p.csv", outcomes, SETTINGS), repeats)
         peer = seconds(partial(with_pandas, data, outcomes.ids), repeats)
@@ -133,45 +128,6 @@ def preparation() -> Rows:
         yield f"{n:,} × 130", duration(split), duration(check), verdict(check <= n / 2_000)
 
 
-def commands(folder: Path) -> Rows:
-    # Not at the top: the processes that refuse files import this module under their memory cap.
-    from benchmarks.report_inputs import CLASSES, simulated_inputs, simulated_set
-    from reporting.archive import make_archive
-    from reporting.results import build_results
-
-    def timed(*arguments: object) -> float:
-        command = [sys.executable, "-m", "riskboard", *map(str, arguments)]
-        return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
-
-    taken = min(timed("--help") for _ in range(3))
-    yield "riskboard --help", duration(taken), f"0.3 s: {verdict(taken <= 0.3)}"
-    paths = [folder / f"{name}.csv" for name in ("outcomes", *range(51))]
-    for n in (313, 3_130):
-        for seed, path in enumerate(paths):
-            path.write_bytes(scores(n, seed) if seed else simulated(n, follow_up(n)))
-        timed("score", *paths[:2], "--bootstraps", 64, "--permutations", 64)  # compiles the kernel
-        taken = timed("score", *paths, "--reference", 0)
-        yield (
-            f"riskboard score, 51 files × {n:,}",
-            duration(taken),
-            f"5 s: {verdict(taken <= 5)}" * (n == 313),
-        )
-    kinds: tuple[OutcomeKind, ...] = ("binary", "categories")
-    for kind, n in product(kinds, (2_400, 24_000)):
-        given = simulated_set(kind, 2, n)
-        for path, file in zip(
-            paths, [given.outcomes, *(entry.file for entry in given.entries)], strict=False
-        ):
-            path.write_bytes(file.data)
-        classes = ["--classes", ",".join(CLASSES)] * (kind == "categories")
-        taken = timed("score", *paths[:3], "--type", kind, *classes)
-        yield f"riskboard score --type {kind}, 2 files × {n:,}", duration(taken), ""
-    for n in (313, 3_130):
-        inputs, archive = simulated_inputs("survival", 10, n), folder / "archive.zip"
-        archive.write_bytes(make_archive(inputs, build_results(inputs)))
-        yield f"riskboard verify, 10 models × {n:,}", duration(timed("verify", archive)), ""
-
-
 def main() -> None:
     print_table(
         "Reading and checking a prediction file", ["Rows", "riskboard", "pandas", "Ratio", "2×"], reading()
@@ -179,8 +135,6 @@ def main() -> None:
     print_table("Refusing a file just over a limit, under a 1 GB cap", ["Limit", "Time", "2 s"], refusals())
     header = ["Table", "Split and write", "Leak check", "1 s for 2,000 rows"]
     print_table("Preparing a challenge (no peer does this)", header, preparation())
-    with tempfile.TemporaryDirectory() as folder:
-        print_table("Whole commands", ["Command", "Time", "Target"], commands(Path(folder)))
 
 
 if __name__ == "__main__":

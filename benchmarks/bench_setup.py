@@ -1,4 +1,8 @@
-"""Importing, checking and exporting a challenge, and refusing a zip bomb. No peer runs such a check."""
+"""Importing, checking and exporting a challenge, and refusing a zip bomb.
+
+The peer is a pandas script that reads the same tables and makes the main checks. It stores nothing, and
+does not resample the sets to see what they can tell apart; the import does both.
+"""
 
 import os
 import tempfile
@@ -47,6 +51,28 @@ def write_bundle(folder: Path, scale: int) -> Path:
     return folder
 
 
+def with_pandas(folder: Path) -> list[str]:
+    """What an organiser's script would object to."""
+    import pandas as pd
+
+    downloads = [pd.read_csv(folder / f"{name}.csv", dtype={"id": str}) for name in SIZES]
+    sets = [pd.read_csv(path, dtype={"id": str}, index_col="id") for path in folder.glob("*-outcomes.csv")]
+    faults = ["repeated ids"] * pd.concat(sets).index.has_duplicates
+    for hidden in sets:
+        faults += ["outcomes"] * (not ((hidden.time >= 0) & hidden.event.isin([0, 1])).all())
+        for table in downloads:
+            numbers = table.set_index("id").select_dtypes("number")
+            shared = numbers[numbers.index.isin(hidden.index)]
+            if shared.empty:  # The same patients may be there under other ids.
+                faults += [name for name in numbers if hidden.time.isin(numbers[name]).mean() > 0.98]
+                continue
+            truth, ranks = hidden.loc[shared.index], shared.rank()
+            auc = 0.5 + (ranks[truth.event == 1].mean() - ranks[truth.event == 0].mean()).abs() / len(ranks)
+            tells = (auc >= 0.95) | (ranks.corrwith(truth.time.rank()).abs() >= 0.9)
+            faults += [*shared.columns[tells | shared.eq(truth.time, axis=0).all()]]
+    return faults
+
+
 def timings(folder: Path) -> Iterator[list[object]]:
     from challenge import opening
     from challenge.bundle.reading import read_bundle
@@ -61,11 +87,15 @@ def timings(folder: Path) -> Iterator[list[object]]:
     for scale in (1, 10):
         path = write_bundle(folder / f"times-{scale}", scale)
         imported = seconds(partial(load, path), 1)
+        peer = seconds(partial(with_pandas, path))
         challenge = Challenge.objects.get(slug=path.name)
         rest = (partial(opening.review, challenge), partial(export_bundle, challenge, None))
         yield [
             f"{sum(SIZES.values()) * scale:,}",
             duration(imported),
+            duration(peer),
+            f"{peer / imported:.2f}×",
+            verdict(peer >= 2 * imported),
             *(duration(seconds(w, 1)) for w in rest),
         ]
 
@@ -100,7 +130,7 @@ def main() -> None:
         header = ["Unpacks to", "Refused in", "Peak memory", "Within 2 s and 1 GB"]
         print_table("A bundle that is a zip bomb", header, [bomb(Path(folder) / "bomb.zip")])
         open_site()
-        header = ["Patients", "Import, with its check", "The check alone", "Export"]
+        header = ["Patients", "Import, with its check", "pandas", "Ratio", "2×", "The check alone", "Export"]
         print_table(f"A challenge with {PREDICTORS} predictors", header, timings(Path(folder)))
 
 
