@@ -20,7 +20,7 @@ def rows(slug: str, patients: int) -> Iterator[list[str]]:
     from challenge.models import Challenge
     from riskboard.admin.display import address
     from submissions import house, intake
-    from tests import site
+    from tests import simulated, site
     from tests.pages import browse
     from tests.riskboard.wizard.test_wizard import Wizard
 
@@ -49,7 +49,7 @@ def rows(slug: str, patients: int) -> Iterator[list[str]]:
     validation = challenge.validation_sets.get(name="final")
     ids = validation.outcomes().ids
     for team in (house.reference_team(challenge), house.baseline_team(challenge, "Noise")):
-        upload = intake.Upload(site.table("id,score", ids, rng.normal(size=len(ids))), "scores.csv")
+        upload = intake.Upload(simulated.table("id,score", ids, rng.normal(size=len(ids))), "scores.csv")
         entry = house.enter(team, validation, upload, None)
     site.work()
     yield timed("Compute all figures", lambda: client.post(address(entry, "figures"), follow=True))
