@@ -1,14 +1,14 @@
 """A bundle's files, read and checked against its manifest."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from challenge.bundle.manifest import Manifest, ValidationEntry
 from challenge.bundle.reading import MANIFEST, Bundle, located
 from challenge.data_files import Download, Role, template, variables_in, with_role
 from challenge.review import HiddenSet, Review, review_all
-from scoring.errors import InputError
+from scoring.errors import InputError, TooLargeError
 from scoring.inputs.outcomes import outcomes_from, read_outcomes_table, shared_columns, with_classes
 from scoring.inputs.predictions import read_predictions
 from scoring.inputs.table import Table
@@ -25,7 +25,7 @@ class Contents:
     columns: Columns
     """The manifest's, and those that have a role by their name alone."""
     notices: list[str]
-    """What the reader passed over or assumed in the outcomes."""
+    """What the reader passed over or assumed."""
 
     def review(self) -> Review:
         return review_all(self.manifest.columns, self.sets, self.downloads, self.manifest.acknowledged)
@@ -78,6 +78,10 @@ def contents_of(bundle: Bundle) -> Contents:
         variables_in(downloads, columns, settings) if manifest.variables is None else manifest.variables
     )
     columns = shared_columns(tables, columns)
+    for download in downloads:  # Their words are published too, in baselines and the table of cohorts.
+        if download.role in (Role.TRAINING, Role.FEATURES) and not download.data.isascii():
+            with suppress(TooLargeError):
+                tables += filter(None, [download.table(columns)])
     notices = [f"{table.source}: {notice}" for table in tables for notice in table.notices]
     return Contents(manifest, settings, list(sets.values()), downloads, list(variables), columns, notices)
 

@@ -143,6 +143,12 @@ def test_the_import_page_shows_how_it_read_a_code_page(client):
     assert "Read as Western European, it holds &quot;Plzeò&quot;" in page
 
 
+def test_the_import_says_how_it_read_a_training_table():
+    files, notices = FILES | {"training.csv": FILES["training.csv"].replace(b"age", b"\xe2ge")}, []
+    import_bundle(read_zip(zipped(files), "bundle.zip"), None, notify=notices.append)
+    assert [notice.startswith("training.csv: ") and '"âge"' in notice for notice in notices] == [True]
+
+
 def test_a_slug_is_used_once():
     load(FILES)
     with pytest.raises(InputError, match="already has a challenge called TRIAL"):
