@@ -19,6 +19,7 @@ from reporting.export import figure_json, spec_as_svg, svg_as_pdf
 from reporting.public import public_form
 from reporting.report import Report, write_report
 from reporting.results import build_results
+from reporting.results_file import results_json
 from scoring.scorer import warm_up
 from scoring.settings import OutcomeKind
 
@@ -74,7 +75,8 @@ def peer_figure(data: bytes) -> None:
 def requests() -> Iterator[list[str]]:
     inputs = simulated_inputs("survival", 51, 313)
     results = build_results(inputs)
-    archive = make_archive(inputs, results)
+    forms = results_json(results), results_json(public_form(results))
+    archive = make_archive(inputs, *forms)
 
     def drawn(key: str) -> bytes:
         return spec_as_svg(figure_json(Report(results).exhibit(Figure, key)))
@@ -86,7 +88,7 @@ def requests() -> Iterator[list[str]]:
             inputs.validation.outcomes.data
         ),
         "Heat map, PDF": lambda: svg_as_pdf(drawn("meta-analysis")),
-        "Archive": lambda: make_archive(inputs, results),
+        "Archive": lambda: make_archive(inputs, *forms),
         "Verify": lambda: verify_archive(io.BytesIO(archive)),
     }
     for name, call in work.items():

@@ -1,8 +1,11 @@
 """The forms of the organiser's publishing page."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
+from django.forms.models import ModelChoiceIterator
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from challenge.deadlines import DeadlineField
 from challenge.models import Challenge, Team
@@ -19,9 +22,20 @@ class Form(forms.Form):
             teams.queryset = invitable(challenge)
 
 
+class TeamTicks(forms.CheckboxSelectMultiple):
+    """Django renders a template for each box, which is too slow for thousands of teams."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        ticked = self.format_value(value)
+        teams = cast("ModelChoiceIterator[Team]", self.choices).queryset.values_list("pk", "name")
+        boxes = ((name, pk, " checked" * (str(pk) in ticked), label) for pk, label in teams)
+        box = '<div><label><input type="checkbox" name="{}" value="{}"{}> {}</label></div>'
+        return format_html('<div class="ticks">{}</div>', format_html_join("", box, boxes))
+
+
 def _teams(required: bool) -> forms.Field:
     return forms.ModelMultipleChoiceField(
-        Team.objects.none(), label="Teams to invite", required=required, widget=forms.CheckboxSelectMultiple
+        Team.objects.none(), label="Teams to invite", required=required, widget=TeamTicks
     )
 
 

@@ -50,7 +50,8 @@ class Verification:
     """The release that made the archive."""
 
 
-def make_archive(inputs: ReportInputs, results: Result) -> bytes:
+def make_archive(inputs: ReportInputs, exact: bytes, public: bytes) -> bytes:
+    """`exact` and `public` are the two forms of results.json."""
     members: dict[str, bytes] = {}
     paths: dict[bytes, str] = {}
 
@@ -67,10 +68,7 @@ def make_archive(inputs: ReportInputs, results: Result) -> bytes:
         return {"name": part["name"], "path": path}
 
     members[MANIFEST] = json.dumps(stored(inputs.model_dump()), indent=1).encode()
-    members[RESULTS] = results_json(results)
-    members[PUBLIC_RESULTS] = results_json(public_form(results))
-    members["README.txt"] = README.encode()
-    return zipped(members)
+    return zipped(members | {RESULTS: exact, PUBLIC_RESULTS: public, "README.txt": README.encode()})
 
 
 def verify_archive(source: Path | str | IO[bytes], progress: Progress = silent) -> Verification:

@@ -69,7 +69,8 @@ def publish(job: Job, progress: Progress) -> None:
     exact = Report(results).document(lambda stage, share: progress("Drawing the exact figures", share))[0]
     publication.exact_document_hash = storage.store(exact)
     progress("Packing the archive", 0)
-    publication.archive_hash = storage.store(make_archive(inputs, results))
+    forms = map(storage.load, (publication.results_hash, publication.public_hash))
+    publication.archive_hash = storage.store(make_archive(inputs, *forms))
     publication.predictions_hash = storage.store(handouts.all_predictions(found))
     publication.outcomes_hash = storage.store(handouts.outcomes(found))
     _commit(job, publication, results)

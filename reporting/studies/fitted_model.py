@@ -100,9 +100,10 @@ def _coefficients(coefficients: Sequence[Coefficient], is_survival: bool) -> Tab
         margin = None if row.standard_error is None else Z_95 * row.standard_error
         interval = None if margin is None else (_exp(row.estimate - margin), _exp(row.estimate + margin))
         value = None if row.term.casefold() == "intercept" else _exp(row.estimate)
-        rows.append(
-            [*cells, estimate(value, None if value is None else interval) if has_errors else number(value)]
-        )
+        # Or the ratio for a small unit would read 1.000, and so would its interval.
+        digits = max(_digits(max(abs(row.estimate), margin or 0)) - 1, 3)
+        ratio_cell = estimate(value, None if value is None else interval, digits)
+        rows.append([*cells, ratio_cell if has_errors else number(value, digits)])
     caption = "Each ratio is for one unit more of its term, with the other terms held equal."
     if any("×" in row.term for row in coefficients) and is_survival:
         caption += " A product is of two predictors, each less its mean in the component."

@@ -212,7 +212,11 @@ def test_a_cohort_is_added_and_teams_invited_from_the_page(
         fields["outcomes"] = SimpleUploadedFile("third.csv", outcomes)
         return press(organiser, "further", **{f"further-{name}": value for name, value in fields.items()})
 
-    assert "needs patients, and ids, of its own" in text(add(site.outcomes_file("final")))
+    refused = add(site.outcomes_file("final"))
+    assert "needs patients, and ids, of its own" in text(refused)
+    boxes = re.findall(r'name="further-teams" value="(\d+)"( checked)?> ([^<]*)', refused.text)
+    assert (str(teams["Owls"]), " checked", "Owls") in boxes
+    assert sorted(label for _, ticked, label in boxes if not ticked) == ["=Wrens &lt;b&gt;", "Rooks"]
     with django_capture_on_commit_callbacks(execute=True):
         assert "“Third trial” is open to the invited teams" in text(add(site.outcomes_file("third", 266)))
         both = {"third-trial-teams": [teams["Owls"], teams["Rooks"]]}

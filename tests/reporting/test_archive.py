@@ -7,15 +7,21 @@ import pytest
 from click.testing import CliRunner
 
 from reporting.archive import make_archive, verify_archive
+from reporting.public import public_form
 from reporting.results import build_results
+from reporting.results_file import results_json
 from riskboard.cli import main
 from scoring.errors import InputError
 from tests.reporting.reports import KINDS, full_inputs, full_results, inputs_from, survival_outcomes
 
 
+def archive_of(inputs, results):
+    return make_archive(inputs, results_json(results), results_json(public_form(results)))
+
+
 @cache
 def members(kind="survival"):
-    with zipfile.ZipFile(io.BytesIO(make_archive(full_inputs(kind), full_results(kind)))) as archive:
+    with zipfile.ZipFile(io.BytesIO(archive_of(full_inputs(kind), full_results(kind)))) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
@@ -70,7 +76,7 @@ def test_a_removed_result_fails():
 def test_inputs_are_kept_as_sent_under_safe_names():
     outcomes, risk = survival_outcomes()
     inputs = inputs_from(outcomes, {"../../=é <b>": risk})
-    with zipfile.ZipFile(io.BytesIO(make_archive(inputs, build_results(inputs)))) as archive:
+    with zipfile.ZipFile(io.BytesIO(archive_of(inputs, build_results(inputs)))) as archive:
         assert archive.read("inputs/0002--b-.csv") == inputs.validation.entries[0].file.data
 
 
