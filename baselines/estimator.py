@@ -10,11 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from baselines.features import Features, group_labels
 from baselines.model_file import ModelFile
-from baselines.saved import Saved
 from scoring.data import Floats, Ints, repeated_patients
 from scoring.progress import Progress, silent
-
-__all__ = ["Classifier", "Coefficient", "Estimator", "Saved"]
 
 
 @dataclass(frozen=True)

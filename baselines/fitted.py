@@ -112,8 +112,7 @@ class Fitted:
         if model.kind == "categories":
             return [Risk(labels.get(name, name), probability) for name, probability in found.items()]
         if model.kind == "binary":
-            names = model.settings.endpoint_classes or (model.outcome,)
-            return [Risk(" or ".join(labels.get(name, name) for name in names), found["probability"])]
+            return [Risk(model.endpoint_label(model.settings.endpoint_classes), found["probability"])]
         event = labels.get(model.event, "Event")
         return [
             Risk(f"{event} within {name.removeprefix('survival')} months", 1 - alive)

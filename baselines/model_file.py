@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections import Counter
+from collections.abc import Collection
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -193,6 +194,10 @@ class ModelFile(Equation):
         kind = "categories" if self.classes else self.kind
         values = {"type": kind, "classes": self.classes, "endpoint": self.endpoint, "seed": self.seed}
         return checked(Settings, values | ({} if self.months is None else {"months": self.months}))
+
+    def endpoint_label(self, classes: Collection[str]) -> str:
+        """What to call these classes together; without any, the binary outcome."""
+        return " or ".join(self.labels.get(name, name) for name in classes or [self.outcome])
 
 
 def _check_distinct(names: Any) -> None:

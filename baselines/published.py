@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from baselines.estimator import Coefficient, Estimator
 from baselines.features import Feature, Features, refuse
@@ -129,8 +130,7 @@ class Published(Estimator):
         if self.model.kind == "survival":
             raise AttributeError("A survival model has predict and predict_survival, not predict_proba.")
         predictors = np.column_stack([np.zeros(len(X)), self._predictors(X)[0]])
-        odds = np.exp(predictors - predictors.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(predictors, axis=1)
 
     def _hazard(self, month: int) -> Floats:
         return -np.log([equation.baseline_survival[month] for equation in self.model.equations])

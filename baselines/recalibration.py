@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from baselines.estimator import Classifier, Coefficient, Saved
+from baselines.estimator import Classifier, Coefficient
 from baselines.features import Feature, Features, refuse
 from baselines.model_file import ModelFile
 from baselines.published import Published
 from baselines.regression import Notify, class_indices, notifier, regress
+from baselines.saved import Saved
 from baselines.standardised import Standardised
 from scoring.data import Floats, Ints
 from scoring.errors import InputError

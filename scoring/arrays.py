@@ -75,10 +75,14 @@ def check_outcomes(outcomes: Outcomes) -> None:
         raise InputError("The outcomes' event must be an array of booleans.")
 
 
+def are_probabilities(score: Floats) -> bool:
+    """Whether all lie from 0 to 1. A sum over classes may pass 1 by a rounding error."""
+    return bool(score.min(initial=0) >= 0 and score.max(initial=1) <= 1 + 1e-9)
+
+
 def as_probabilities(values: ArrayLike) -> Floats:
     numbers = finite(values, "probabilities")
-    # An endpoint's summed probability may pass 1 by a rounding error.
-    if ((numbers < 0) | (numbers > 1 + 1e-9)).any():
+    if not are_probabilities(numbers):
         raise InputError(
             f"Probabilities lie between 0 and 1, but these run from {numbers.min():g} to {numbers.max():g}."
         )

@@ -23,6 +23,12 @@ def number_groups(names: Texts) -> Ints:
     return np.fromiter((numbers.setdefault(name, len(numbers)) for name in names), np.int64, len(names))
 
 
+def rows_of_groups(names: Texts) -> list[Ints]:
+    """The rows that have each name, in order of first appearance."""
+    numbers = number_groups(names)
+    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+
+
 def repeated_patients(names: Texts) -> Ints | None:
     """Each row's patient as a number; None where nobody has several rows."""
     numbers = number_groups(names)
@@ -69,6 +75,10 @@ class Outcomes(_Rows):
     @property
     def patients(self) -> int:
         return len(self) if self.patient_numbers is None else int(self.patient_numbers.max()) + 1
+
+    def patients_among(self, rows: Flags) -> int:
+        who = self.patient_numbers
+        return int(np.count_nonzero(rows if who is None else np.bincount(who[rows])))
 
 
 @dataclass(frozen=True, eq=False)

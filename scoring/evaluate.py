@@ -107,24 +107,20 @@ def _describe_set(scorer: Scorer) -> Result:
         cases, controls = window_counts(outcomes.time, outcomes.event, month_times(months))
         results.update(months=settings.months, month_grid=list(months))
         results.update(cases=cases.tolist(), controls=controls.tolist())
-        if settings.bootstraps and min(cases.min(), controls.min()) < ENOUGH:
+        patient = outcomes.patient_numbers
+        fewest = np.min(window_counts(outcomes.time, outcomes.event, month_times(months), patient))
+        if settings.bootstraps and fewest < ENOUGH:
             results["notices"].append(
                 f"Some months have fewer than {ENOUGH} cases or controls, so the intervals are too narrow. "
-                + window_advice(outcomes.time, outcomes.event)
+                + window_advice(outcomes.time, outcomes.event, patient)
             )
-    if settings.bootstraps and _fewest_patients(outcomes) < ENOUGH:
+    sides = [outcomes.event] if outcomes.time is not None else [outcomes.event, ~outcomes.event]
+    if settings.bootstraps and min(map(outcomes.patients_among, sides)) < ENOUGH:
         kind = "have the outcome, or lack it" if outcomes.time is None else "have the event"
         results["notices"].append(f"Fewer than {ENOUGH} patients {kind}, so the intervals are too narrow.")
     if settings.classes:
         results.update(classes=list(settings.classes), endpoint=list(settings.endpoint_classes))
     return results
-
-
-def _fewest_patients(outcomes: Outcomes) -> int:
-    """Of those with the event and, without follow-up, of those who lack it."""
-    who = np.arange(len(outcomes)) if outcomes.patient_numbers is None else outcomes.patient_numbers
-    sides = [outcomes.event] if outcomes.time is not None else [outcomes.event, ~outcomes.event]
-    return min(int(np.count_nonzero(np.bincount(who[side]))) for side in sides)
 
 
 def _add_descriptions(

@@ -22,8 +22,6 @@ class Metric:
     higher_is_better: bool
     least_gain: float
     """The smallest improvement that moves a team up its ladder."""
-    chance: float | None
-    """What guessing scores, where that does not depend on the outcomes."""
     meaning: str
 
     def oriented(self, values: Values) -> Values:
@@ -39,7 +37,6 @@ METRICS: dict[MetricName, Metric] = {
             "iAUC",
             higher_is_better=True,
             least_gain=0.01,
-            chance=0.5,
             meaning="The chance that a patient who has had the event scores above one who has not, "
             "averaged over the window: 0.5 is guessing and 1 is perfect.",
         ),
@@ -48,7 +45,6 @@ METRICS: dict[MetricName, Metric] = {
             "AUC",
             higher_is_better=True,
             least_gain=0.01,
-            chance=0.5,
             meaning="The chance that a patient with the outcome scores above one without it: "
             "0.5 is guessing and 1 is perfect.",
         ),
@@ -57,7 +53,6 @@ METRICS: dict[MetricName, Metric] = {
             "Average precision",
             higher_is_better=True,
             least_gain=0.01,
-            chance=None,
             meaning="The share of flagged patients who have the outcome, averaged over thresholds: "
             "guessing gives about the prevalence and 1 is perfect.",
         ),
@@ -66,7 +61,6 @@ METRICS: dict[MetricName, Metric] = {
             "Brier score",
             higher_is_better=False,
             least_gain=0.005,
-            chance=None,
             meaning="The mean squared gap between predicted probabilities and what happened: "
             "lower is better and 0 is perfect.",
         ),
@@ -75,7 +69,6 @@ METRICS: dict[MetricName, Metric] = {
             "Log loss",
             higher_is_better=False,
             least_gain=0.01,
-            chance=None,
             meaning="The mean of minus the log of the probability given to what happened: "
             "lower is better, and confident mistakes cost most.",
         ),

@@ -24,7 +24,7 @@ class Readiness:
     rows: int
     events: int
     fewest_cases: int
-    """At any time in the window, in the cohorts that are scored."""
+    """Patients, at any time in the window, in the cohorts that are scored."""
     fewest_controls: int
     suggested_months: str | None
     """Survival: the widest window with enough cases and controls throughout, if there is one."""
@@ -59,13 +59,15 @@ def readiness(outcomes: Outcomes, settings: Settings) -> Readiness:
     scored = outcomes
     if scorer.left_out and outcomes.cohort is not None:
         scored = outcomes.take(np.array([name not in scorer.left_out for name in outcomes.cohort]))
-    cases, controls, months = scored.event.sum(), (~scored.event).sum(), None
+    cases, controls, months = scored.patients_among(scored.event), scored.patients_among(~scored.event), None
     if scored.time is not None:
-        counts = window_counts(scored.time, scored.event, month_times(settings.month_grid))
+        counts = window_counts(
+            scored.time, scored.event, month_times(settings.month_grid), scored.patient_numbers
+        )
         cases, controls = counts[0].min(), counts[1].min()
-        months = suggest_window(scored.time, scored.event)
+        months = suggest_window(scored.time, scored.event, patient=scored.patient_numbers)
     return Readiness(
-        patients=scorer.resamples.patients,
+        patients=outcomes.patients,
         rows=len(outcomes),
         events=int(outcomes.event.sum()),
         fewest_cases=int(cases),

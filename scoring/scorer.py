@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scoring.arrays import as_both_classes, as_follow_up, as_models, as_times, check_outcomes
 from scoring.auc import TimeAuc
 from scoring.cohort_mean import CohortMean, covers_enough
-from scoring.data import Floats, Outcomes, Predictions, number_groups
+from scoring.data import Floats, Outcomes, Predictions, rows_of_groups
 from scoring.errors import InputError
 from scoring.kernels.lanes import LANES
 from scoring.losses import MeanLoss, log_errors, squared_errors
@@ -177,11 +177,11 @@ class Scorer:
 
     def _cohort_mean(self) -> CohortMean | None:
         names = self.outcomes.cohort
-        if names is None or not (numbers := number_groups(names)).any():
+        if names is None or len(parts := rows_of_groups(names)) < 2:
             return None
         self.is_within_cohorts = True
         cohorts = []
-        for members in np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1]):
+        for members in parts:
             own = self.outcomes.take(members)
             if gaps := self._gaps(own):
                 self.left_out[names[members[0]]] = " and ".join(gaps)
@@ -200,7 +200,7 @@ class Scorer:
     def _advice(self) -> str:
         advice = "The set needs more patients in its smaller class."
         if self.metric.name == "iauc" and self.outcomes.time is not None:
-            advice = window_advice(self.outcomes.time, self.outcomes.event)
+            advice = window_advice(self.outcomes.time, self.outcomes.event, self.outcomes.patient_numbers)
         if self.is_within_cohorts:
             advice += " Each cohort needs its own cases and controls, unless scoring within cohorts is off."
         return advice

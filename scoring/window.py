@@ -24,16 +24,28 @@ def window_text(months: range) -> str:
     return f"{months[0]}:{months[-1]}"
 
 
-def window_counts(time: Floats, event: Flags, times: Floats) -> tuple[Ints, Ints]:
-    """The number of cases (event before t) and of controls (followed beyond t) at each time t."""
-    cases = np.searchsorted(np.sort(time[event]), times, side="left")
-    controls = len(time) - np.searchsorted(np.sort(time), times, side="right")
+def window_counts(
+    time: Floats, event: Flags, times: Floats, patient: Ints | None = None
+) -> tuple[Ints, Ints]:
+    """The number of cases (event before t) and of controls (followed beyond t) at each time t.
+
+    Given each row's `patient`, it counts the patients who have such a row.
+    """
+    failed, followed = time[event], time
+    if patient is not None:
+        failed, followed = np.full(patient.max() + 1, np.inf), np.zeros(patient.max() + 1)
+        np.minimum.at(failed, patient[event], time[event])
+        np.maximum.at(followed, patient, time)
+    cases = np.searchsorted(np.sort(failed), times, side="left")
+    controls = len(followed) - np.searchsorted(np.sort(followed), times, side="right")
     return cases, controls
 
 
-def suggest_window(time: Floats, event: Flags, least: int = ENOUGH) -> range | None:
+def suggest_window(
+    time: Floats, event: Flags, least: int = ENOUGH, patient: Ints | None = None
+) -> range | None:
     """The widest run of months with `least` cases and controls throughout, if there is one."""
-    cases, controls = window_counts(time, event, month_times(range(1, MAX_MONTH + 1)))
+    cases, controls = window_counts(time, event, month_times(range(1, MAX_MONTH + 1)), patient)
     months = np.flatnonzero(np.minimum(cases, controls) >= least) + 1
     return range(months[0], months[-1] + 1) if months.size else None
 
@@ -49,8 +61,8 @@ def window_gaps(time: Floats, event: Flags, times: Floats) -> list[str]:
     return gaps
 
 
-def window_advice(time: Floats, event: Flags) -> str:
-    if months := suggest_window(time, event):
+def window_advice(time: Floats, event: Flags, patient: Ints | None = None) -> str:
+    if months := suggest_window(time, event, patient=patient):
         return f"Try the months {window_text(months)}, which have {ENOUGH} cases and controls throughout."
     if months := suggest_window(time, event, least=1):
         return (

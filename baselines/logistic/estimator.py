@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from baselines.estimator import Classifier, Coefficient, Saved
+from baselines.estimator import Classifier, Coefficient
 from baselines.features import Features, group_labels
 from baselines.logistic.equation import Equation, Pattern, Sample, column_names
 from baselines.logistic.strategies import (
@@ -22,6 +22,7 @@ from baselines.logistic.strategies import (
 )
 from baselines.model_file import Missing, ModelFile, Shape
 from baselines.regression import class_indices, notifier
+from baselines.saved import Saved
 from baselines.terms import Factor
 from scoring.data import Floats
 from scoring.errors import InputError, TooLargeError

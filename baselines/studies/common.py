@@ -69,7 +69,7 @@ def validate(event: Flags, risks: Floats, patient: Ints | None) -> Result:
 def pooled_result(pooled: Pooled) -> Result:
     return vars(pooled) | {
         "ci": list(pooled.ci),
-        "prediction_interval": pooled.prediction_interval and list(pooled.prediction_interval),
+        "prediction_interval": list(pooled.prediction_interval),
         "weights": pooled.weights.tolist(),
     }
 
@@ -95,9 +95,5 @@ def heading(study: str, model: ModelFile) -> Result:
         name: (factor.label or name) + (f" ({factor.unit})" if factor.unit else "")
         for name, factor in model.factors.items()
     }
-    outcome = endpoint_label(model, model.settings.endpoint_classes)
+    outcome = model.endpoint_label(model.settings.endpoint_classes)
     return {"study": study, "title": model.title, "outcome": outcome, "labels": labels, "seed": model.seed}
-
-
-def endpoint_label(model: ModelFile, classes: Collection[str]) -> str:
-    return " or ".join(model.labels.get(name, name) for name in classes or [model.outcome])

@@ -11,7 +11,6 @@ from baselines.regression import notifier
 from baselines.studies.common import (
     check_method,
     cohort_rows,
-    endpoint_label,
     has_both,
     heading,
     other_patients,
@@ -58,7 +57,7 @@ def recalibration_study(training: Training, *, progress: Progress = silent) -> R
     progress("Recalibrating", 1)
 
     return heading("recalibration", model) | {
-        "classes": [endpoint_label(model, [name]) for name in classes]
+        "classes": [model.endpoint_label([name]) for name in classes]
         if model.classes
         else ["No event", "Event"],
         "endpoints": list(endpoints),
@@ -84,10 +83,10 @@ def _endpoints(model: ModelFile) -> dict[str, list[int]]:
     """The model's own endpoint, then each class together with all graver ones."""
     classes = model.classes
     if not classes:
-        return {endpoint_label(model, ()): [1]}
+        return {model.endpoint_label(()): [1]}
     own = tuple(name for name in classes if name in model.settings.endpoint_classes)
     sets = [own, *(classes[first:] for first in range(len(classes) - 1, 0, -1))]
-    return {endpoint_label(model, names): [classes.index(name) for name in names] for names in sets}
+    return {model.endpoint_label(names): [classes.index(name) for name in names] for names in sets}
 
 
 def _years(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from reporting.figures.survival import tick_step
-from scoring.binary.calibration import are_probabilities
+from scoring.arrays import are_probabilities
 from scoring.binary.curves import decision_curve, precision_recall_curve, roc_curve
 from scoring.binary.quantile_groups import quantile_groups
 from scoring.data import DAYS_PER_MONTH, Flags, Floats, Ints, Outcomes, Texts

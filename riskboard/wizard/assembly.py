@@ -104,7 +104,11 @@ def bundle_of(plan: Plan, release: Release, decisions: Decisions, *, draft: bool
 def _sound_window(release: Release) -> str:
     """The usual window, trimmed to what all hidden sets support; if little is left, all they support."""
     usual = Settings().month_grid
-    own = [suggest_window(o.time, o.event) or usual for o in release.hidden.values() if o.time is not None]
+    own = [
+        suggest_window(o.time, o.event, patient=o.patient_numbers) or usual
+        for o in release.hidden.values()
+        if o.time is not None
+    ]
     supported = range(max(window.start for window in own), min(window.stop for window in own))
     trimmed = range(max(usual.start, supported.start), min(usual.stop, supported.stop))
     return window_text(trimmed if len(trimmed) >= SHORTEST_TRIMMED_WINDOW else supported or usual)

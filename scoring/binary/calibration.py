@@ -11,11 +11,6 @@ from scoring.undefined import UndefinedError
 PATIENTS_PER_GROUP = 100
 
 
-def are_probabilities(score: Floats) -> bool:
-    """Whether all lie from 0 to 1. A sum over classes may pass 1 by a rounding error."""
-    return bool(score.min() >= 0 and score.max() <= 1 + 1e-9)
-
-
 def calibration_in_the_large(event: Flags, p: Floats) -> float:
     """Mean p − mean y: above 0, risks are overestimated."""
     return float(p.mean() - event.mean())

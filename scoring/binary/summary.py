@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from scoring.arrays import are_probabilities
 from scoring.binary import calibration
 from scoring.binary.delong import NO_INTERVAL, delong
 from scoring.binary.hosmer_lemeshow import calibration_curve, hosmer_lemeshow
@@ -30,13 +31,12 @@ NEED_PATIENTS = ("hosmer_lemeshow", "calibration")
 def binary_summary(event: Flags, score: Floats, patient: Ints | None = None) -> Result:
     """Discrimination and, where the scores are probabilities, calibration. Needs both outcomes."""
     summary = {"average_precision": average_precision(event, score), **auc_figures(event, score, patient)}
-    extend(summary, probability_figures(event, as_probabilities(score), patient, NEED_PROBABILITIES))
+    extend(summary, probability_figures(event, probabilities_or_none(score), patient, NEED_PROBABILITIES))
     return summary
 
 
-def as_probabilities(score: Floats) -> Floats | None:
-    """None if the scores are not probabilities."""
-    return np.minimum(score, 1) if calibration.are_probabilities(score) else None
+def probabilities_or_none(score: Floats) -> Floats | None:
+    return np.minimum(score, 1) if are_probabilities(score) else None
 
 
 def probability_figures(event: Flags, p: Floats | None, patient: Ints | None, keys: Iterable[str]) -> Result:

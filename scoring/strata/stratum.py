@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-import numpy as np
-
 from scoring.auc import TimeAuc
 from scoring.binary.delong import NO_INTERVAL, delong
-from scoring.binary.summary import as_probabilities, probability_figures
-from scoring.data import Ints, Outcomes, Predictions, Texts, number_groups
+from scoring.binary.summary import probabilities_or_none, probability_figures
+from scoring.data import Ints, Outcomes, Predictions, Texts, rows_of_groups
 from scoring.settings import Settings
 from scoring.undefined import Result, extend, leave_undefined
 from scoring.window import month_times, suggest_window, window_text
@@ -38,9 +36,10 @@ def stratum_metric(settings: Settings) -> str:
 
 def cohort_rows(cohort: Texts) -> dict[str, Ints]:
     """The rows of each cohort, by name."""
-    numbers = number_groups(cohort)
-    parts = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
-    return {str(cohort[rows[0]]): rows for rows in sorted(parts, key=lambda rows: cohort[rows[0]])}
+    return {
+        str(cohort[rows[0]]): rows
+        for rows in sorted(rows_of_groups(cohort), key=lambda rows: cohort[rows[0]])
+    }
 
 
 def make_strata(outcomes: Outcomes, parts: Sequence[Ints], settings: Settings) -> list[Stratum]:
@@ -97,7 +96,7 @@ def score_stratum(
             result["auc"], variances[index], result["ci"] = delong(event, model.score[stratum.rows], patient)
             if result["ci"] is None:
                 leave_undefined(result, NO_INTERVAL, "ci")
-            p = as_probabilities(model.score)
+            p = probabilities_or_none(model.score)
             extend(
                 result,
                 probability_figures(event, None if p is None else p[stratum.rows], patient, calibration),
@@ -106,8 +105,7 @@ def score_stratum(
 
 
 def _too_few(outcomes: Outcomes) -> str | None:
-    cases = int(outcomes.event.sum())
-    controls = len(outcomes) - cases
+    cases, controls = outcomes.patients_among(outcomes.event), outcomes.patients_among(~outcomes.event)
     if min(cases, controls) >= LEAST:
         return None
     return (
@@ -116,7 +114,11 @@ def _too_few(outcomes: Outcomes) -> str | None:
 
 
 def _supported_months(outcomes: Outcomes, whole: range) -> range:
-    own = None if outcomes.time is None else suggest_window(outcomes.time, outcomes.event, LEAST)
+    own = (
+        None
+        if outcomes.time is None
+        else suggest_window(outcomes.time, outcomes.event, LEAST, outcomes.patient_numbers)
+    )
     return range(max(own.start, whole.start), min(own.stop, whole.stop)) if own else range(0)
 
 

@@ -13,7 +13,8 @@ def test_a_sound_survival_set():
     time, event, _ = simulated_survival(0, n=300)
     found = readiness(Outcomes(ids(300), event, time, patient=ids(150).repeat(2)), Settings(bootstraps=500))
     assert (found.patients, found.rows, found.events) == (150, 300, event.sum())
-    assert (found.fewest_cases, found.fewest_controls) == ((event & (time < 183)).sum(), (time > 915).sum())
+    cases, controls = (rows.reshape(150, 2).any(axis=1).sum() for rows in (event & (time < 183), time > 915))
+    assert (found.fewest_cases, found.fewest_controls) == (cases, controls)
     assert (found.is_thin, found.is_usable, found.unusable_share) == (False, True, 0)
     assert 0.03 < found.detectable_difference < 0.15
 

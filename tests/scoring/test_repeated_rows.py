@@ -138,3 +138,21 @@ def test_too_few_patients():
         logrank(time, event, ONCE < 3, ONCE // 2)
     with pytest.raises(scoring.UndefinedError, match="all one patient's"):
         hazard_ratio(time, event, ONCE < 30, ONCE // 30)
+
+
+@pytest.mark.parametrize("kind", ["survival", "binary"])
+def test_copies_do_not_hide_a_thin_set(kind):
+    time, event, risk = simulated_survival(0, 20)
+    settings = scoring.Settings(type=kind, months="6:12", bootstraps=100, permutations=0)
+
+    def judged(rows):
+        follow_up = time[rows] if kind == "survival" else None
+        outcomes = scoring.Outcomes(rows, event[rows], follow_up, patient=rows.astype(str))
+        ready = scoring.readiness(outcomes, settings)
+        notices = scoring.evaluate(outcomes, {"m": scoring.Predictions(risk[rows])}, settings).results[
+            "notices"
+        ]
+        return ready.is_thin, ready.fewest_cases, ready.fewest_controls, ready.suggested_months, notices
+
+    assert judged(THRICE[: 3 * 19]) == judged(ONCE[:19])
+    assert judged(ONCE[:19])[0]
