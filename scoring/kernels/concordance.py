@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.data import Flags, Floats, Ints
-from scoring.kernels.lanes import LANES, kernel, lane_sum, load, ratio, spread, store
+from scoring.kernels.lanes import LANES, align_stack, kernel, lane_sum, load, ratio, spread, store
 
 CASE_FROM, CONTROL_UNTIL, STEP, IS_EVENT = range(4)
 
@@ -90,6 +90,7 @@ def sweep(
     over b holds the controls passed so far, as their number and their summed worth[b], so a case collects
     from all of them at once. Those who outlast the window, often most, are simply counted.
     """
+    align_stack()
     times = worth.shape[1] - 1
     zero = spread(0.0)
     # One model's blocks run in a row: they take the same branches, which the processor then learns.

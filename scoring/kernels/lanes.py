@@ -15,6 +15,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 from scoring.data import Floats
@@ -124,6 +125,24 @@ def lane_sum(typing: Any, value: Any) -> Any:
         return builder.extract_element(vector, ir.IntType(32)(0))
 
     return types.float64(_LANES), emit
+
+
+@intrinsic
+def align_stack(typing: Any) -> Any:
+    """Keep the vectors that overflow the registers on whole cache lines.
+
+    LLVM aligns a stack frame only if a variable asks for it. Otherwise the depth of the caller's stack
+    decides, and three depths in four are slower.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        variable = cgutils.alloca_once(builder, ir.IntType(8))
+        variable.align = _CACHE_LINE
+        # Empty assembly that takes the address keeps the variable from being optimised away.
+        builder.asm(ir.FunctionType(ir.VoidType(), [variable.type]), "", "r", [variable], side_effect=True)
+        return context.get_dummy_value()
+
+    return types.none(), emit
 
 
 def _define(instruction: str, *operators: Any) -> None:
