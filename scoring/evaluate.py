@@ -19,7 +19,7 @@ from scoring.strata.by_year import by_year
 from scoring.strata.stratum import stratum_metric
 from scoring.survival.summary import survival_summaries
 from scoring.undefined import Result, extend, leave_undefined
-from scoring.window import ENOUGH, month_times, window_advice, window_counts
+from scoring.window import ENOUGH, THIN_MONTHS, month_times, window_advice, window_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +111,7 @@ def _describe_set(scorer: Scorer) -> Result:
         fewest = np.min(window_counts(outcomes.time, outcomes.event, month_times(months), patient))
         if settings.bootstraps and fewest < ENOUGH:
             results["notices"].append(
-                f"Some months have fewer than {ENOUGH} cases or controls, so the intervals are too narrow. "
-                + window_advice(outcomes.time, outcomes.event, patient)
+                f"{THIN_MONTHS} {window_advice(outcomes.time, outcomes.event, patient)}"
             )
     sides = [outcomes.event] if outcomes.time is not None else [outcomes.event, ~outcomes.event]
     if settings.bootstraps and min(map(outcomes.patients_among, sides)) < ENOUGH:

@@ -11,6 +11,7 @@ from scoring.settings import MAX_MONTH
 
 ENOUGH = 10
 """With fewer cases or controls than this, bootstrap intervals are too narrow."""
+THIN_MONTHS = f"Some months have fewer than {ENOUGH} cases or controls, so the intervals are too narrow."
 
 SIMPSON_POINTS = 513
 

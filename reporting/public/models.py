@@ -1,8 +1,10 @@
 """One validation set and its models, in the public form."""
 
+from functools import partial
+
 import numpy as np
 
-from reporting.formatting import SMALLEST_GROUP, listed
+from reporting.formatting import listed
 from reporting.public.groups import public_groups, to_withhold
 from reporting.public.rules import (
     CHI2,
@@ -14,6 +16,7 @@ from reporting.public.rules import (
     about,
     decimals,
     each,
+    floor,
     keep,
     same,
     size,
@@ -22,6 +25,7 @@ from reporting.public.rules import (
 from scoring.binary.curves import decision_curve, precision_recall_curve, roc_curve
 from scoring.intervals import wilson_interval
 from scoring.undefined import Result, leave_undefined
+from scoring.window import THIN_MONTHS
 
 FEWEST_POINTS = 3
 PATIENTS_PER_COUNT = 4
@@ -85,10 +89,13 @@ SET = {
 
 def public_set(results: Result) -> Result:
     public = keep(results, SET) | {"notices": []}
-    if results["bootstraps"] and None in public.get("cases", []) + public.get("controls", []):
+    if "floor" in results:
         public["notices"].append(
-            "Some months have fewer than ten cases or controls, so the intervals are too narrow."
+            "Some patients have several records, and counts are of records. So wherever this report asks "
+            f"for ten patients before it shows a figure, it takes {floor(results):,} records."
         )
+    if any(notice.startswith(THIN_MONTHS) for notice in results["notices"]):
+        public["notices"].append(THIN_MONTHS)
     if results["left_out"]:
         public["notices"].append(f"Too small to count in the primary score: {listed(results['left_out'])}.")
     return public | {"models": [_model(model, results) for model in results["models"]]}
@@ -116,23 +123,24 @@ def _stratum(stratum: Result, survival: bool) -> Result:
 
 
 def _add_survival(public: Result, model: Result, results: Result) -> None:
+    least = floor(results)
     counts = zip(results["month_grid"], results["cases"], results["controls"], strict=True)
-    shown = {month for month, cases, controls in counts if min(cases, controls) >= SMALLEST_GROUP}
+    shown = {month for month, cases, controls in counts if min(cases, controls) >= least}
     aucs = zip(results["month_grid"], model["auc"], strict=True)
     public["auc"] = [keep(auc, ROUGH) if month in shown else None for month, auc in aucs]
     public["landmarks"] = {
         month: auc for month, auc in each(ROUGH)(model["landmarks"]).items() if int(month) in shown
     }
     public["brier"] = each(SCORE)(model["brier"])
-    public["calibration"] = each(_survival_point)(model["calibration"])
+    public["calibration"] = each(partial(_survival_point, least=least))(model["calibration"])
     if split := model["median_split"]:
         halves = {half: split[half] for half in ("low", "high")}
-        tests = dict.fromkeys(SPLIT) if to_withhold(halves) else public["median_split"]
-        public["median_split"] = tests | public_groups(halves, results["time_axis"])
+        tests = dict.fromkeys(SPLIT) if to_withhold(halves, least) else public["median_split"]
+        public["median_split"] = tests | public_groups(halves, results["time_axis"], least)
 
 
-def _survival_point(group: Result) -> Result:
-    if group["n"] >= SMALLEST_GROUP and (group["observed"] is None or 0 < group["observed"] < 1):
+def _survival_point(group: Result, least: int) -> Result:
+    if group["n"] >= least and (group["observed"] is None or 0 < group["observed"] < 1):
         return keep(group, {"n": same, "predicted": ROUGH, "observed": ROUGH, "ci": ROUGH})
     point = {"n": size(group["n"]), "predicted": None}
     leave_undefined(
@@ -145,11 +153,11 @@ def _add_binary(public: Result, model: Result, results: Result) -> None:
     if "classes" in model:
         public["classes"] = {
             name: keep(found, CLASS)
-            if round(found["observed"] * results["n"]) >= SMALLEST_GROUP
+            if round(found["observed"] * results["n"]) >= floor(results)
             else dict.fromkeys(CLASS)
             for name, found in model["classes"].items()
         }
-    groups = _risk_groups(model["deciles"], results["n"], len(results["models"]))
+    groups = _risk_groups(model["deciles"], results)
     if len(groups) < FEWEST_POINTS:
         leave_undefined(public, NO_CURVES, "curves", "calibration")
         return
@@ -169,29 +177,28 @@ def _add_binary(public: Result, model: Result, results: Result) -> None:
     }
 
 
-def _risk_groups(deciles: list[Result], n: int, models: int) -> list[Result]:
+def _risk_groups(deciles: list[Result], results: Result) -> list[Result]:
     """The more models, the wider the groups. Where that would leave no curve, counts are rounded further."""
-    least = PATIENTS_PER_COUNT * models
-    groups, step = _merged(deciles, least), COUNT_STEP
-    for three_or_two_deciles in (0.28 * n, 0.18 * n):
+    least, of_each = PATIENTS_PER_COUNT * len(results["models"]), floor(results)
+    groups, step = _merged(deciles, least, of_each), COUNT_STEP
+    for three_or_two_deciles in (0.28 * results["n"], 0.18 * results["n"]):
         if len(groups) < FEWEST_POINTS:
-            groups, step = _merged(deciles, min(least, three_or_two_deciles)), 2 * COUNT_STEP
+            groups, step = _merged(deciles, min(least, three_or_two_deciles), of_each), 2 * COUNT_STEP
     return [group | {"events": about(group["events"], step)} for group in groups]
 
 
-def _merged(deciles: list[Result], least: float) -> list[Result]:
+def _merged(deciles: list[Result], least: float, of_each: int) -> list[Result]:
+    def is_small(group: Result) -> bool:
+        return group["n"] < least or min(group["events"], group["n"] - group["events"]) < of_each
+
     groups: list[Result] = []
     for decile in deciles:
         groups.append(dict(decile))
-        if len(groups) > 1 and _is_small(groups[-2], least):
+        if len(groups) > 1 and is_small(groups[-2]):
             _join_last(groups)
-    if len(groups) > 1 and _is_small(groups[-1], least):
+    if len(groups) > 1 and is_small(groups[-1]):
         _join_last(groups)
     return groups
-
-
-def _is_small(group: Result, least: float) -> bool:
-    return group["n"] < least or min(group["events"], group["n"] - group["events"]) < SMALLEST_GROUP
 
 
 def _join_last(groups: list[Result]) -> None:

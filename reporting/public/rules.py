@@ -55,6 +55,11 @@ def whole_months(days: float) -> float:
     return round(days / DAYS_PER_MONTH) * DAYS_PER_MONTH
 
 
+def floor(found: Result) -> int:
+    """The fewest rows of a set, or of a comparison of groups, whose outcomes may be described."""
+    return found.get("floor", SMALLEST_GROUP)
+
+
 def size(count: int) -> int | None:
     return count if count >= SMALLEST_GROUP else None
 

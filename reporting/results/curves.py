@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from reporting.figures.survival import tick_step
+from reporting.formatting import SMALLEST_GROUP
 from scoring.arrays import are_probabilities
 from scoring.binary.curves import decision_curve, precision_recall_curve, roc_curve
 from scoring.binary.quantile_groups import quantile_groups
@@ -59,8 +60,17 @@ def survival_curve(outcomes: Outcomes, rows: Flags, axis: list[int]) -> Result:
     }
 
 
+def floor_of(outcomes: Outcomes) -> Result:
+    """For the public form, where patients have several rows: so many rows hold ten patients for certain."""
+    if outcomes.patient_numbers is None:
+        return {}
+    most_repeated = np.sort(np.bincount(outcomes.patient_numbers))[::-1][: SMALLEST_GROUP - 1]
+    return {"floor": max(int(most_repeated.sum()) + 1, SMALLEST_GROUP)}
+
+
 def with_curves(comparison: Result, outcomes: Outcomes, labels: Texts, axis: list[int]) -> Result:
     """A comparison of groups, in which each gains its curve if the outcome has times."""
+    comparison = comparison | floor_of(outcomes)
     if outcomes.time is None:
         return comparison
     groups = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporting.inputs import Entry, ReportInputs, ValidationSet
-from reporting.results.curves import model_curves, set_curves
+from reporting.results.curves import floor_of, model_curves, set_curves
 from scoring import compare
 from scoring.data import Floats, Outcomes, Predictions
 from scoring.errors import InputError
@@ -53,7 +53,7 @@ def score_set(given: ValidationSet, progress: Progress) -> Scored:
         resampled |= zip(after.names, after.resampled.T, strict=True)
         models += [_unranked(model) for model in after.results["models"] if model["name"] != reference]
 
-    results = evaluation.results | set_curves(outcomes)
+    results = evaluation.results | set_curves(outcomes) | floor_of(outcomes)
     first_with_order: dict[bytes, str] = {}
     for done, model in enumerate(models, 1):
         name, score = model["name"], predictions[model["name"]].score

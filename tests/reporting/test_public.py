@@ -155,6 +155,41 @@ def test_many_models_calibration_tables_cannot_be_solved_for_the_outcomes():
     assert solved(public_set(scored.results)) < 0.9
 
 
+def with_patients(outcomes, risk, rows_each):
+    """Each patient's record, several times over, and a small hospital of four patients."""
+    patients = np.arange(len(risk))
+    extra = {"patient": patients, "cohort": np.where(patients < 4, "Small", np.where(patients % 2, "A", "B"))}
+    repeated = {name: np.repeat(values, rows_each) for name, values in (outcomes | extra).items()}
+    inputs = inputs_from(repeated, {"a": np.repeat(risk, rows_each)}, within_cohorts=False, months="1:30")
+    return public_form(build_results(inputs))
+
+
+def test_ten_records_of_four_patients_are_not_ten_patients():
+    outcomes, risk = survival_outcomes()
+    assert 0 < outcomes["event"][:4].sum() < 4
+    once, thrice = (with_patients(outcomes, risk, rows_each) for rows_each in (1, 3))
+    assert "withheld" in thrice["cohort_data"]["outcomes"]["groups"]["Small"]
+    assert "it takes 28 records" in " ".join(thrice["notices"])
+
+    def shown(public):
+        model = public["models"][0]
+        curves = [model["median_split"][half]["curve"]["steps"]["survival"] for half in ("low", "high")]
+        return curves, model["auc"]
+
+    assert None in shown(once)[1]
+    assert shown(thrice) == shown(once)
+    assert "Some months have fewer than 10 cases" in " ".join(thrice["notices"])
+
+
+def test_groups_of_risk_hold_ten_patients_of_each_outcome_however_many_records():
+    random = np.random.default_rng(0)
+    risk = random.random(300)
+    outcome = (random.random(300) < risk).astype(int)
+    groups = with_patients({"outcome": outcome}, risk, 4)["models"][0]["calibration"]
+    patients = np.split(outcome[np.argsort(risk)], np.cumsum([group["n"] // 4 for group in groups])[:-1])
+    assert min(np.bincount(each, minlength=2).min() for each in patients) >= 10
+
+
 def test_patients_points_appear_only_once_released():
     exact = copy.deepcopy(full_results("survival"))
     exact["cohort_data"]["release_patients"] = True
@@ -177,7 +212,7 @@ def test_a_small_count_in_the_baseline_table_cannot_be_had_by_subtraction():
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 20)), min_size=1, max_size=5))
 def test_neither_a_shown_group_nor_the_remainder_gives_an_outcome_away(counts):
     groups = {str(at): {"n": events + others, "events": events} for at, (events, others) in enumerate(counts)}
-    hidden = to_withhold(groups)
+    hidden = to_withhold(groups, 10)
     visible = [[name] for name in groups if name not in hidden]
     for names in visible + [hidden] * bool(hidden and visible):
         n, events = (sum(groups[name][key] for name in names) for key in ("n", "events"))
