@@ -14,7 +14,7 @@ from typing import IO, Any
 from reporting.inputs import File, ReportInputs
 from reporting.public import public_form
 from reporting.results import build_results
-from reporting.results_file import read_results, results_json
+from reporting.results_file import ADDED_IN, read_results, results_json, takes_rows_for_patients
 from reporting.zipping import zipped
 from scoring.errors import InputError, TooLargeError
 from scoring.progress import Progress, silent
@@ -48,6 +48,29 @@ class Verification:
     differences: list[str]
     software: str
     """The release that made the archive."""
+    newer: list[str]
+    """The places of values that the archive lacks because its format had none. They are no differences."""
+    takes_rows_for_patients: bool
+    """Its format is from before most tests allowed for repeated rows, so theirs will differ."""
+
+
+@dataclass(frozen=True)
+class _Mismatch:
+    path: tuple[str, ...]
+    stated: Any
+    again: Any
+
+    def __str__(self) -> str:
+        return f"{self.place} is {_told(self.stated)}, but the inputs give {_told(self.again)}"
+
+    @property
+    def place(self) -> str:
+        return " > ".join(part if part.isprintable() else ascii(part) for part in self.path)
+
+    def is_newer_than(self, format_: int) -> bool:
+        # These keys hold one number each, so a cohort that has such a name cannot pass for one.
+        is_one_value = not isinstance(self.again, dict | list)
+        return self.stated is _ABSENT and is_one_value and ADDED_IN.get(self.path[-1], 1) > format_
 
 
 def make_archive(inputs: ReportInputs, exact: bytes, public: bytes) -> bytes:
@@ -80,13 +103,17 @@ def verify_archive(source: Path | str | IO[bytes], progress: Progress = silent) 
         raise InputError(f"This is not a readable report archive ({error}).", source=name) from error
     exact = json.loads(results_json(build_results(inputs, progress)))
     software = str(published[RESULTS].get("software"))
-    compared, differences = 0, []
+    exact["format"] = published[RESULTS]["format"]
+    compared, differences, newer = 0, [], []
     for member, again in ((RESULTS, exact), (PUBLIC_RESULTS, public_form(exact))):
-        for difference in _compare(published[member] | {"software": again["software"]}, again, ()):
+        for mismatch in _compare(published[member] | {"software": again["software"]}, again, ()):
+            if mismatch and mismatch.is_newer_than(exact["format"]):
+                newer.append(f"{member}: {mismatch.place}")
+                continue
             compared += 1
-            if difference:
-                differences.append(f"{member}: {difference}")
-    return Verification(compared, differences, software)
+            if mismatch:
+                differences.append(f"{member}: {mismatch}")
+    return Verification(compared, differences, software, newer, takes_rows_for_patients(exact))
 
 
 def _unpack(archive: zipfile.ZipFile, name: str) -> tuple[ReportInputs, dict[str, Result]]:
@@ -121,7 +148,7 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> tuple[ReportInputs, dict[str
     return checked(ReportInputs, manifest, source=MANIFEST), published
 
 
-def _compare(stated: Any, again: Any, path: tuple[str, ...]) -> Iterator[str | None]:
+def _compare(stated: Any, again: Any, path: tuple[str, ...]) -> Iterator[_Mismatch | None]:
     """For each value, None if it agrees, or else how it differs."""
     if isinstance(stated, dict) and isinstance(again, dict):
         for key in again | stated:
@@ -136,8 +163,7 @@ def _compare(stated: Any, again: Any, path: tuple[str, ...]) -> Iterator[str | N
     elif _agree(stated, again):
         yield None
     else:
-        place = " > ".join(part if part.isprintable() else ascii(part) for part in path)
-        yield f"{place} is {_told(stated)}, but the inputs give {_told(again)}"
+        yield _Mismatch(path, stated, again)
 
 
 def _agree(stated: Any, again: Any) -> bool:

@@ -21,6 +21,7 @@ from reporting.pages.groups import (
     withheld_notices,
 )
 from reporting.pages.view import View, capital, reasons
+from scoring.meta.agreement import median_agreement
 from scoring.undefined import Result
 
 AGREEMENT = Scale("Spearman correlation", (-1, -0.5, 0, 0.5, 1), theme.DIVERGING[::-1])
@@ -87,13 +88,19 @@ def _agreement(view: View) -> Iterator[Block]:
         "At 1, two models put the patients in the same order; at 0, their orders are unrelated. Models are "
         "in the order of the dendrogram."
     )
-    if (median := view.data.get("median_agreement")) is not None:
+    if (median := _median(view.data)) is not None:
         caption += f" The median is {number(median, 2)}."
     if any(model["constant"] for model in view.ranked):
         caption += " Grey: a model that gave every patient the same score has no correlation."
     if len(view.ranked) > MOST_LABELS:
         caption += " There are too many to name here."
     yield Figure("agreement", "Rank correlation between models", caption, partial(_correlations, view))
+
+
+def _median(data: Result) -> float | None:
+    if "median_agreement" not in data:  # Format 1
+        return median_agreement(np.array(data["agreement"], dtype=float))
+    return data["median_agreement"]
 
 
 def _correlations(view: View) -> Spec:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from reporting.blocks import Paragraph, Section, Table
 from reporting.formatting import counted, listed
 from reporting.pages.view import View
+from reporting.results_file import takes_rows_for_patients
 from scoring.data import DAYS_PER_MONTH
 
 PUBLIC = (
@@ -22,7 +23,7 @@ ORGANISER = (
 
 def methods_sections(view: View, further: Sequence[View]) -> list[Section]:
     data = view.data
-    paragraphs = [" ".join(_scoring(view)), " ".join(_comparing(view)), " ".join(_describing(view))]
+    paragraphs = [" ".join(_scoring(view)), " ".join(_comparing(view)), " ".join(_describing(view, further))]
     for other in further:
         paragraphs.append(
             f"Further validation{' on ' * bool(other.data['name'])}{other.data['name']} followed the "
@@ -102,7 +103,7 @@ def _comparing(view: View) -> Iterator[str]:
         )
 
 
-def _describing(view: View) -> Iterator[str]:
+def _describing(view: View, further: Sequence[View]) -> Iterator[str]:
     if view.survival:
         yield (
             "Patients were split at each model's median score, and the halves compared by Kaplan-Meier "
@@ -117,7 +118,14 @@ def _describing(view: View) -> Iterator[str]:
             "deciles of "
             "risk, with as many degrees of freedom as groups; clinical use by net benefit."
         )
-    if view.data["patients"] != view.data["n"]:
+    if takes_rows_for_patients(view.data):
+        yield (
+            "These bands, the test and the hazard ratio's interval counted repeated rows as patients."
+            if view.survival
+            else "DeLong variances were adjusted for patients' repeated rows by Obuchowski's method; "
+            "χ² tests and Wilson intervals counted the rows as patients."
+        )
+    elif any(each.data["patients"] != each.data["n"] for each in (view, *further)):
         yield "To allow for patients' repeated rows, " + (
             "the bands used the infinitesimal jackknife over patients, the hazard ratio a sandwich variance, "
             "and the log-rank test its robust score form."

@@ -22,6 +22,8 @@ def command(archive: Path, most: int) -> None:
 
     with progress_bar() as progress:
         found = verify_archive(archive, progress)
+    for place in found.newer:
+        click.echo(f"{place} is newer than the archive, so there is nothing to compare it with.")
     if not found.differences:
         click.echo(f"All {found.checked:,} values agree with the inputs.")
         return
@@ -29,6 +31,11 @@ def command(archive: Path, most: int) -> None:
     click.echo("\n".join(shown))
     more = " Use --most 0 to list them all." if len(shown) < len(found.differences) else ""
     click.echo(f"Different: {len(found.differences):,} of {found.checked:,} values.{more}")
+    if found.takes_rows_for_patients:
+        click.echo(
+            "Some patients have several rows, and the archive's format is from when most tests and intervals "
+            "counted rows as patients. That changes those, and which small groups are shown."
+        )
     if found.software != version("riskboard"):
         click.echo(
             f"The archive was made by riskboard {found.software!r}, and this is {version('riskboard')}."

@@ -73,6 +73,36 @@ def test_a_removed_result_fails():
     ]
 
 
+def without_median(format_, **changes):
+    """Both forms as if in this format, and without a value that format 2 brought."""
+    forms = {name: json.loads(members()[name]) for name in ("results.json", "public-results.json")}
+    for results in forms.values():
+        del results["median_agreement"]
+    return members() | {
+        name: json.dumps(results | {"format": format_} | changes) for name, results in forms.items()
+    }
+
+
+def test_a_value_newer_than_the_archive_is_named_but_passes(tmp_path):
+    run = verify(without_median(1), tmp_path)
+    assert run.exit_code == 0
+    assert run.stdout.startswith("results.json: median_agreement is newer than the archive")
+
+
+@pytest.mark.parametrize(
+    ("format_", "changes", "message"),
+    [
+        (2, {}, "median_agreement is absent, but"),
+        (1, {"median_agreement": 2.0}, "median_agreement is 2.0, but"),
+        (1, {"variables": {}}, "variables > teams is absent, but"),
+    ],
+)
+def test_age_excuses_nothing_else(format_, changes, message, tmp_path):
+    run = verify(without_median(format_, **changes), tmp_path)
+    assert run.exit_code == 1
+    assert message in run.stdout
+
+
 def test_inputs_are_kept_as_sent_under_safe_names():
     outcomes, risk = survival_outcomes()
     inputs = inputs_from(outcomes, {"../../=é <b>": risk})
@@ -88,7 +118,7 @@ def test_inputs_are_kept_as_sent_under_safe_names():
         ({"manifest.json": b"{"}, "manifest.json is not readable JSON"),
         ({"manifest.json": b"[" * 100_000}, "not a readable report archive"),
         ({"manifest.json": b"{}"}, "title: Field required"),
-        ({"results.json": b'{"format": 2, "form": "public"}'}, "format 2"),
+        ({"results.json": b'{"format": 9, "form": "public"}'}, "format 9"),
     ],
 )
 def test_a_bad_archive_is_bad_input(change, message, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from benchmarks.report_inputs import patient_ids, table
 from reporting.inputs import CohortData
 from reporting.public import public_form
+from reporting.report import Report
 from reporting.results import build_results
 from tests.reporting.reports import inputs_from, survival_outcomes
 from tests.scoring.reference_cases import assert_matches, simulated_binary
@@ -36,3 +37,20 @@ def test_public_calibration():
         for copies in (3, 1)
     )
     assert np.ptp(found["ci"]) == pytest.approx(np.ptp(expected["ci"]), abs=0.021)
+
+
+@pytest.mark.parametrize(("kind", "method"), [("survival", "sandwich"), ("binary", "Rao and Scott")])
+def test_methods_are_those_that_gave_the_stored_results(kind, method):
+    event, p = simulated_binary(0, 100)
+    cohort = survival_outcomes() if kind == "survival" else ({"outcome": event.astype(int)}, p)
+    once, twice = (results_of(*cohort, copies) for copies in (1, 2))
+
+    def methods(results):
+        blocks = Report(public_form(results)).page("methods").sections[0].blocks
+        return " ".join(block.text for block in blocks)
+
+    assert method in methods(twice)
+    assert method in methods(once | {"further": [twice]})
+    assert method not in methods(twice | {"format": 1})
+    assert "rows as patients" in methods(twice | {"format": 1})
+    assert "rows" not in methods(once) + methods(once | {"format": 1})

@@ -302,3 +302,11 @@ def test_the_self_contained_report_draws_its_other_figures_with_no_network(hosti
         assert image.evaluate("async image => (await image.decode(), image.naturalWidth)") > 500
         expect(page.locator("h1")).to_have_text(HOSTILE[0])
         assert faults == []
+
+
+def test_results_of_format_1_still_give_the_median_agreement():
+    results = full_results("survival")
+    older = {key: value for key, value in results.items() if key != "median_agreement"} | {"format": 1}
+    found, expected = (Report(each).exhibit(Figure, "agreement").caption for each in (older, results))
+    assert "The median is" in expected
+    assert found == expected
