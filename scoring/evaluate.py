@@ -12,6 +12,7 @@ from scoring.errors import InputError
 from scoring.metrics import DECIMALS
 from scoring.progress import Progress, silent
 from scoring.ranking import NO_RESAMPLES, rank_models
+from scoring.repeats import rests_on_few
 from scoring.scorer import Scorer
 from scoring.settings import Settings
 from scoring.strata.by_cohort import by_cohort
@@ -117,6 +118,10 @@ def _describe_set(scorer: Scorer) -> Result:
     if settings.bootstraps and min(map(outcomes.patients_among, sides)) < ENOUGH:
         kind = "have the outcome, or lack it" if outcomes.time is None else "have the event"
         results["notices"].append(f"Fewer than {ENOUGH} patients {kind}, so the intervals are too narrow.")
+    if rests_on_few(outcomes.patient_numbers):
+        results["notices"].append(
+            "A few patients hold much of the data, so the intervals are too narrow. Check the patient column."
+        )
     if settings.classes:
         results.update(classes=list(settings.classes), endpoint=list(settings.endpoint_classes))
     return results

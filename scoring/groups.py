@@ -5,7 +5,13 @@ from scipy.special import chdtrc
 
 from scoring.data import Flags, Ints, Outcomes, Texts
 from scoring.intervals import wilson_interval
-from scoring.repeats import design_effects, rao_scott, rate_design_effect, repeats_among
+from scoring.repeats import (
+    design_effects,
+    rao_scott,
+    rate_design_effect,
+    repeats_among,
+    require_enough_patients,
+)
 from scoring.survival.groups import describe_group
 from scoring.survival.logrank import logrank_result
 from scoring.undefined import Result, UndefinedError, leave_undefined
@@ -48,6 +54,7 @@ def _pearson(event: Flags, group: Ints, patient: Ints | None) -> tuple[float, fl
     chi2 = float((excess**2 / sizes).sum() / (rate * (1 - rate)))
     if patient is None:
         return chi2, float(chdtrc(len(sizes) - 1, chi2))
+    require_enough_patients(patient)
     # An error that all groups share goes into the common rate, and not into χ².
     apart = np.eye(len(sizes)) - np.sqrt(np.outer(sizes, sizes)) / len(event)
     effects = design_effects(np.where(event, 1 - rate, -rate), group, patient)

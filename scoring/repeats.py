@@ -12,9 +12,10 @@ from scipy.special import chdtrc
 
 from scoring.data import Flags, Floats, Ints
 from scoring.undefined import UndefinedError
+from scoring.window import ENOUGH
 
 NEGLIGIBLE = 1e-10
-TOO_FEW_PATIENTS = "There are too few different patients for a test that allows for repeated rows."
+TOO_FEW_PATIENTS = "There are too few different patients to allow for repeated rows, or a few hold most rows."
 
 
 def repeats_among(patient: Ints | None, rows: NDArray[Any]) -> Ints | None:
@@ -24,6 +25,17 @@ def repeats_among(patient: Ints | None, rows: NDArray[Any]) -> Ints | None:
     chosen = patient[rows]
     counts = np.bincount(chosen)
     return (np.cumsum(counts > 0) - 1)[chosen] if counts.max(initial=0) > 1 else None
+
+
+def rests_on_few(patient: Ints | None) -> bool:
+    """Whether the rows weigh as fewer than ten equal patients (Kish), as when one has a third of them."""
+    return patient is not None and len(patient) ** 2 < ENOUGH * int((np.bincount(patient) ** 2).sum())
+
+
+def require_enough_patients(patient: Ints) -> None:
+    """Errors add up to zero, so those of a patient with most of the rows would seem to be tiny."""
+    if rests_on_few(patient):
+        raise UndefinedError(TOO_FEW_PATIENTS)
 
 
 def score_covariance(errors: Floats, patient: Ints) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scoring.data import Flags, Floats, Ints
 from scoring.intervals import Z_95
 from scoring.logistic import fit_logistic
-from scoring.repeats import score_covariance
+from scoring.repeats import require_enough_patients, score_covariance
 from scoring.survival.risk_table import RiskTable, each_event, risk_table, score_residuals
 from scoring.undefined import UndefinedError
 
@@ -36,6 +36,7 @@ def hazard_ratio(
     if patient is not None:
         if min(np.ptp(patient[high]), np.ptp(patient[~high])) == 0:
             raise UndefinedError("Not estimable: one group's rows are all one patient's.")
+        require_enough_patients(patient)
         residuals = score_residuals(time, event, high, table, np.exp([0, log_ratio]), efron=True)
         error = error**2 * math.sqrt(score_covariance(residuals[1:], patient)[0, 0])
     return math.exp(log_ratio), [math.exp(log_ratio - Z_95 * error), math.exp(log_ratio + Z_95 * error)]

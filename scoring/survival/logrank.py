@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from scoring.data import Flags, Floats, Ints
-from scoring.repeats import robust_chi2, score_covariance
+from scoring.repeats import require_enough_patients, robust_chi2, score_covariance
 from scoring.survival.risk_table import Groups, risk_table, score_residuals
 from scoring.undefined import Result, UndefinedError, leave_undefined
 
@@ -38,6 +38,7 @@ def logrank(time: Floats, event: Flags, group: Groups, patient: Ints | None = No
             f"With repeated rows, the log-rank test needs {LEAST_EXPECTED} expected events in each group."
         )
     else:
+        require_enough_patients(patient)
         errors = score_residuals(time, event, group, table, np.ones(len(share)), efron=False)
         chi2 = robust_chi2(excess, score_covariance(errors[tested], patient))
     return chi2, float(chdtrc(len(tested), chi2))

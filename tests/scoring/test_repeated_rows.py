@@ -156,3 +156,21 @@ def test_copies_do_not_hide_a_thin_set(kind):
 
     assert judged(THRICE[: 3 * 19]) == judged(ONCE[:19])
     assert judged(ONCE[:19])[0]
+
+
+@pytest.mark.parametrize(
+    ("patient", "is_refused"),
+    [(np.maximum(ONCE - 180, 0), True), (ONCE // 150, True), (ONCE // 30, False)],
+    ids=["one has most rows", "two", "ten alike"],
+)
+def test_rows_that_rest_on_few_patients(patient, is_refused):
+    time, event, risk = simulated_survival(0, 300)
+    outcomes = scoring.Outcomes(ONCE, event, time, patient=patient.astype(str))
+    settings = scoring.Settings(months="6:12", bootstraps=0, permutations=0)
+    found = scoring.evaluate(outcomes, {"m": scoring.Predictions(risk)}, settings).results
+    split = found["models"][0]["median_split"]
+    rates = compare_groups(scoring.Outcomes(ONCE, event, patient=outcomes.patient), (ONCE % 3).astype(str))
+    for result, key in ((split, "logrank_p"), (split, "hazard_ratio_ci"), (rates, "p")):
+        assert (result[key] is None) == is_refused
+        assert ("too few different patients" in result.get("undefined", {}).get(key, "")) == is_refused
+    assert any("A few patients hold" in notice for notice in found["notices"]) == is_refused
