@@ -10,6 +10,7 @@ from challenge import storage
 from challenge.models import Challenge, DataFile, Phase, Team
 from leaderboard.publication.options import Options
 from leaderboard.publication.scope import Part, parts_of, phases_of
+from reporting.results_file import FORMAT
 from submissions import gate
 from submissions.basis import basis_of
 from submissions.models import Submission, WriteUp
@@ -64,6 +65,7 @@ class Contents:
             "the downloads that describe the cohorts": [(f.name, f.file_hash) for f in self.cohort_files],
             "the title or credit": [challenge.title, challenge.credit, challenge.is_simulated],
             "the report's options": self.options.model_dump(),
+            "riskboard's methods": FORMAT,
         }
         return {name: storage.digest(json.dumps(fact).encode()) for name, fact in facts.items()}
 

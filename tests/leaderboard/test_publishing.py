@@ -191,6 +191,13 @@ def test_a_crash_in_the_last_step_publishes_nothing_and_the_next_attempt_all(tri
     assert len(board(trial)) == 4
 
 
+def test_newer_methods_allow_a_new_version(trial, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("leaderboard.publication.contents.FORMAT", 1)
+        published.publish(trial)
+    assert publishing.request(trial.challenge, None, note="Upgraded").title == "Publish version 2"
+
+
 def test_an_old_request_cannot_be_retried_over_a_newer_version(trial):
     old = publishing.request(trial.challenge, trial.organiser, note="Old")
     type(old).objects.update(status="failed")
