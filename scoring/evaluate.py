@@ -12,7 +12,7 @@ from scoring.errors import InputError
 from scoring.metrics import DECIMALS
 from scoring.progress import Progress, silent
 from scoring.ranking import NO_RESAMPLES, rank_models
-from scoring.repeats import rests_on_few
+from scoring.repeats import is_lopsided
 from scoring.scorer import Scorer
 from scoring.settings import Settings
 from scoring.strata.by_cohort import by_cohort
@@ -20,7 +20,7 @@ from scoring.strata.by_year import by_year
 from scoring.strata.stratum import stratum_metric
 from scoring.survival.summary import survival_summaries
 from scoring.undefined import Result, extend, leave_undefined
-from scoring.window import ENOUGH, THIN_MONTHS, month_times, window_advice, window_counts
+from scoring.window import ENOUGH, TOO_NARROW, month_times, window_advice, window_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,15 +112,16 @@ def _describe_set(scorer: Scorer) -> Result:
         fewest = np.min(window_counts(outcomes.time, outcomes.event, month_times(months), patient))
         if settings.bootstraps and fewest < ENOUGH:
             results["notices"].append(
-                f"{THIN_MONTHS} {window_advice(outcomes.time, outcomes.event, patient)}"
+                f"Some months have fewer than {ENOUGH} cases or controls, {TOO_NARROW} "
+                + window_advice(outcomes.time, outcomes.event, patient)
             )
     sides = [outcomes.event] if outcomes.time is not None else [outcomes.event, ~outcomes.event]
     if settings.bootstraps and min(map(outcomes.patients_among, sides)) < ENOUGH:
         kind = "have the outcome, or lack it" if outcomes.time is None else "have the event"
-        results["notices"].append(f"Fewer than {ENOUGH} patients {kind}, so the intervals are too narrow.")
-    if rests_on_few(outcomes.patient_numbers):
+        results["notices"].append(f"Fewer than {ENOUGH} patients {kind}, {TOO_NARROW}")
+    if is_lopsided(outcomes.patient_numbers):
         results["notices"].append(
-            "A few patients hold much of the data, so the intervals are too narrow. Check the patient column."
+            f"A few patients hold much of the data, {TOO_NARROW} Check the patient column."
         )
     if settings.classes:
         results.update(classes=list(settings.classes), endpoint=list(settings.endpoint_classes))

@@ -15,6 +15,8 @@ from scoring.undefined import UndefinedError
 from scoring.window import ENOUGH
 
 NEGLIGIBLE = 1e-10
+COMFORTABLE = 30
+"""Intervals are too narrow below so many equal patients, as when one has a fifth of the rows."""
 TOO_FEW_PATIENTS = "There are too few different patients to allow for repeated rows, or a few hold most rows."
 
 
@@ -27,14 +29,21 @@ def repeats_among(patient: Ints | None, rows: NDArray[Any]) -> Ints | None:
     return (np.cumsum(counts > 0) - 1)[chosen] if counts.max(initial=0) > 1 else None
 
 
-def rests_on_few(patient: Ints | None) -> bool:
-    """Whether the rows weigh as fewer than ten equal patients (Kish), as when one has a third of them."""
-    return patient is not None and len(patient) ** 2 < ENOUGH * int((np.bincount(patient) ** 2).sum())
+def _rests_on_few(patient: Ints, least: int) -> bool:
+    """Whether the rows weigh as fewer than `least` equal patients (Kish)."""
+    return len(patient) ** 2 < least * int((np.bincount(patient) ** 2).sum())
+
+
+def is_lopsided(patient: Ints | None) -> bool:
+    """A small set of like patients is not, unless it is too small for the tests."""
+    if patient is None:
+        return False
+    return _rests_on_few(patient, max(ENOUGH, min(COMFORTABLE, int(patient.max() + 1) // 2)))
 
 
 def require_enough_patients(patient: Ints) -> None:
     """Errors add up to zero, so those of a patient with most of the rows would seem to be tiny."""
-    if rests_on_few(patient):
+    if _rests_on_few(patient, ENOUGH):
         raise UndefinedError(TOO_FEW_PATIENTS)
 
 

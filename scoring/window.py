@@ -11,7 +11,8 @@ from scoring.settings import MAX_MONTH
 
 ENOUGH = 10
 """With fewer cases or controls than this, bootstrap intervals are too narrow."""
-THIN_MONTHS = f"Some months have fewer than {ENOUGH} cases or controls, so the intervals are too narrow."
+TOO_NARROW = "so the intervals are too narrow."
+"""Ends a sentence that names no patient, and so may stand in the public report."""
 
 SIMPSON_POINTS = 513
 

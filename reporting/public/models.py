@@ -25,7 +25,7 @@ from reporting.public.rules import (
 from scoring.binary.curves import decision_curve, precision_recall_curve, roc_curve
 from scoring.intervals import wilson_interval
 from scoring.undefined import Result, leave_undefined
-from scoring.window import THIN_MONTHS
+from scoring.window import TOO_NARROW
 
 FEWEST_POINTS = 3
 PATIENTS_PER_COUNT = 4
@@ -94,8 +94,8 @@ def public_set(results: Result) -> Result:
             "Some patients have several records, and counts are of records. So wherever this report asks "
             f"for ten patients before it shows a figure, it takes {floor(results):,} records."
         )
-    if any(notice.startswith(THIN_MONTHS) for notice in results["notices"]):
-        public["notices"].append(THIN_MONTHS)
+    cautions = (notice.partition(TOO_NARROW) for notice in results["notices"])
+    public["notices"] += [cause + TOO_NARROW for cause, is_caution, _ in cautions if is_caution]
     if results["left_out"]:
         public["notices"].append(f"Too small to count in the primary score: {listed(results['left_out'])}.")
     return public | {"models": [_model(model, results) for model in results["models"]]}

@@ -7,6 +7,7 @@ import numpy as np
 from reporting.inputs import Entry
 from reporting.results.curves import plain, with_curves
 from reporting.results.scored import Scored
+from scoring.meta.agreement import median_agreement
 from scoring.meta.clusters import meta_analysis
 from scoring.meta.ensemble import community_ensemble
 from scoring.meta.tree import Tree
@@ -28,7 +29,6 @@ def meta_results(scored: Scored, progress: Progress) -> Result:
         "patient_joins": _joins(meta.patients),
         "model_joins": _joins(meta.models),
     }
-    between = meta.agreement[np.triu(np.isfinite(meta.agreement), 1)]
     progress("Building the ensemble", 0)
     teams = [entry for entry in scored.given.entries if entry.kind == "team"]
     earlier = {entry.name: entry.leaderboard_score for entry in teams if entry.leaderboard_score is not None}
@@ -38,7 +38,7 @@ def meta_results(scored: Scored, progress: Progress) -> Result:
         "clusters": with_curves(meta.clusters, clustered, meta.labels, scored.results.get("time_axis", [])),
         "heat_map": heat_map,
         "agreement": [plain(row, 4) for row in meta.agreement[np.ix_(models, models)]],
-        "median_agreement": float(np.median(between)) if between.size else None,
+        "median_agreement": median_agreement(meta.agreement),
         "ensemble": community_ensemble(scored.outcomes, members, scored.evaluation, picked_on=picked_on),
         "variables": _variables(scored.given.entries),
     }

@@ -181,6 +181,12 @@ def test_ten_records_of_four_patients_are_not_ten_patients():
     assert "Some months have fewer than 10 cases" in " ".join(thrice["notices"])
 
 
+def test_the_public_is_told_when_one_patient_has_a_fifth_of_the_records():
+    outcomes, risk = survival_outcomes()
+    public = with_patients(outcomes, risk, np.where(np.arange(len(risk)) == 50, 30, 1))
+    assert "A few patients hold much of the data, so the intervals are too narrow." in public["notices"]
+
+
 def test_groups_of_risk_hold_ten_patients_of_each_outcome_however_many_records():
     random = np.random.default_rng(0)
     risk = random.random(300)
