@@ -100,7 +100,7 @@ def performance(view: View, key: str, models: Sequence[Result]) -> Iterator[Bloc
             ]
             for at, group in enumerate(model["calibration"], 1)
         ]
-        header = ["Group", "Patients", "Predicted risk", "Observed risk (95% CI)"]
+        header = ["Group", view.units.capitalize(), "Predicted risk", "Observed risk (95% CI)"]
         yield Table(
             f"{key}-calibration",
             f"Calibration of {model['name']}",

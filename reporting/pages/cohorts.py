@@ -50,7 +50,7 @@ def _baseline(view: View, table: Result) -> Iterator[Block]:
         for name, counts in lines:
             rows.append([INDENT + name, *map(_share, counts, sizes.values(), cells)])
     header = ["Variable", *(f"{name} (n\xa0=\xa0{patients(size)})" for name, size in sizes.items())]
-    caption = "Median (quartiles), or number of patients (% of the cohort). NA: not available."
+    caption = f"Median (quartiles), or number of {view.units} (% of the cohort). NA: not available."
     if view.public:
         caption += " Counts from 1 to 9 are withheld, and those beside them rounded to ten (≈)."
     yield Table("baseline", "Baseline characteristics by cohort", header, rows, caption)

@@ -61,7 +61,7 @@ def groups_figure(
 
 
 def groups_table(view: View, key: str, title: str, groups: Mapping[str, Result], test: str = "") -> Table:
-    header = ["Group", "Patients", "Events"]
+    header = ["Group", view.units.capitalize(), "Events"]
     if view.survival:
         header += [
             "Median survival, months (95% CI)",

@@ -139,7 +139,7 @@ def _describing(view: View, further: Sequence[View]) -> Iterator[str]:
             "Hartung-Knapp interval)."
         )
     clusters = view.data["clusters"]
-    sample = f"a seeded random sample of {clusters['n']:,} patients" if clusters["sampled"] else "patients"
+    sample = f"a seeded random sample of {clusters['n']:,} " * clusters["sampled"] + view.units
     yield (
         f"Each model's scores were turned into normalised ranks, on which {sample} were clustered by "
         "Euclidean "

@@ -52,7 +52,8 @@ def _calibration_cells(view: View, stratum: Result) -> list[str]:
 def _strata_table(
     view: View, key: str, title: str, first: list[str], strata: list[tuple[list[str], Result]]
 ) -> Table:
-    header = [*first, "Patients", _name(view), *([] if view.survival else ["Hosmer-Lemeshow χ²", "p"])]
+    tests = [] if view.survival else ["Hosmer-Lemeshow χ²", "p"]
+    header = [*first, view.units.capitalize(), _name(view), *tests]
     rows = [
         [
             *names,

@@ -79,6 +79,11 @@ class View:
         return set_size(self.data["n"], self.data["patients"])
 
     @property
+    def units(self) -> str:
+        """What a group's size counts."""
+        return "patients" if self.data["n"] == self.data["patients"] else "records"
+
+    @property
     def is_multiclass(self) -> bool:
         """Whether the primary score is over all classes, and not the endpoint's."""
         return f"multiclass_{self.data['metric']}" in self.leader

@@ -123,7 +123,7 @@ def _survival(model: dict[str, Any]) -> list[tuple[str, str, str]]:
     if split := model["median_split"]:
         ratio = estimate(split["hazard_ratio"], split["hazard_ratio_ci"], 2)
         groups = [
-            f"{name.capitalize()} risk: {split[name]['events']:,} events in {split[name]['n']:,} patients"
+            f"{name.capitalize()} risk: {split[name]['events']:,} events (n = {split[name]['n']:,})"
             for name in ("high", "low")
         ]
         text = "\n".join([f"Hazard ratio {ratio}, log-rank {p_phrase(split['logrank_p'])}", *groups])

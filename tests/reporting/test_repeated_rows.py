@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.report_inputs import patient_ids, table
+from reporting.blocks import Table
 from reporting.inputs import CohortData
 from reporting.public import public_form
 from reporting.report import Report
@@ -54,3 +55,15 @@ def test_methods_are_those_that_gave_the_stored_results(kind, method):
     assert method not in methods(twice | {"format": 1})
     assert "rows as patients" in methods(twice | {"format": 1})
     assert "rows" not in methods(once) + methods(once | {"format": 1})
+
+
+@pytest.mark.parametrize(("copies", "units"), [(1, "Patients"), (2, "Records")])
+def test_a_count_of_records_is_not_called_patients(copies, units):
+    event, p = simulated_binary(0, 100)
+    report = Report(results_of({"outcome": event.astype(int), "year": np.arange(100) % 2 + 2020}, p, copies))
+    sections = [section for key, _ in report.menu + report.models for section in report.page(key).sections]
+    tables = {each.key: each for section in sections for each in section.blocks if isinstance(each, Table)}
+    counting = {key: {"Patients", "Records"} & set(each.header) for key, each in tables.items()}
+    assert {"patient-groups", "cohort-outcomes", "model-1-calibration"} < {k for k in tables if counting[k]}
+    assert set().union(*counting.values()) == {units}
+    assert f"number of {units.lower()}" in tables["baseline"].caption
