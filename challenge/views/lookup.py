@@ -3,8 +3,7 @@
 from typing import cast
 
 from django.contrib.auth.models import User
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest
 
 from challenge import access
 from challenge.errors import ConflictError, NotAllowedError, OverQuotaError
@@ -14,13 +13,24 @@ from scoring.errors import InputError, TooLargeError
 STATUSES = {NotAllowedError: 403, ConflictError: 409, TooLargeError: 413, OverQuotaError: 429}
 
 
+class MissingError(Http404):
+    """A 404 whose text the API passes on."""
+
+
 def find_challenge(request: HttpRequest, slug: str) -> Challenge:
-    return get_object_or_404(access.visible_to(request.user), slug=slug)
+    try:
+        return access.visible_to(request.user).get(slug=slug)
+    except Challenge.DoesNotExist:
+        raise MissingError("There is no challenge of that short name, or it is not yours to see.") from None
 
 
 def find_phase(request: HttpRequest, slug: str, phase: str) -> Phase:
     challenge = find_challenge(request, slug)
-    found = get_object_or_404(challenge.phases.select_related("validation"), slug=phase)
+    try:
+        found = challenge.phases.select_related("validation").get(slug=phase)
+    except Phase.DoesNotExist:
+        known = ", ".join(challenge.phases.values_list("slug", flat=True))
+        raise MissingError(f"The challenge has no such phase. Its phases are: {known}.") from None
     found.validation.challenge = challenge
     return found
 

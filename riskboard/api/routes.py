@@ -3,15 +3,15 @@
 import logging
 from importlib.metadata import version
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from ninja.errors import AuthenticationError, Throttled, ValidationError
 
 from challenge.errors import OUTAGES
-from challenge.views.lookup import status_of
+from challenge.views.lookup import MissingError, status_of
 from riskboard.api import challenges, entries, results, teams
 from riskboard.api.callers import Bearer
 from riskboard.api.reference import Reference
-from riskboard.api.schema import Api
+from riskboard.api.schema import ANY_ROUTE, Api
 from scoring.errors import AmbiguousColumnError, InputError
 
 logger = logging.getLogger(__name__)
@@ -39,6 +39,12 @@ def refused(request: HttpRequest, error: InputError) -> HttpResponse:
 @api.exception_handler(ValidationError)
 def malformed(request: HttpRequest, error: ValidationError) -> HttpResponse:
     return refused(request, InputError(*(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors)))
+
+
+@api.exception_handler(Http404)
+def missing(request: HttpRequest, error: Http404) -> HttpResponse:
+    detail = str(error) if isinstance(error, MissingError) else ANY_ROUTE[404]
+    return api.create_response(request, {"detail": detail}, status=404)
 
 
 @api.exception_handler(AuthenticationError)

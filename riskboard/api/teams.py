@@ -3,13 +3,13 @@
 from typing import Any
 
 from django.conf import settings
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Router, Schema, Status
 
 from challenge import access, invitations, membership
 from challenge.models import Team
-from challenge.views.lookup import find_challenge, logged_in
+from challenge.views.lookup import MissingError, find_challenge, logged_in
 from riskboard.api.fields import Name, Text
 from submissions import write_ups
 from submissions.models import WriteUp
@@ -56,7 +56,7 @@ class Method(Schema):
 def get_team(request: HttpRequest, slug: Name) -> Team:
     team = access.require_participant(request.user, find_challenge(request, slug)).team
     if team is None:
-        raise Http404
+        raise MissingError("You are not in a team.")
     return team
 
 

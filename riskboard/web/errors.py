@@ -53,6 +53,8 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return refusal(request, 404, "The API has no such route. /api/v1/docs lists them.")
     return error_page(request, 404)
 
 

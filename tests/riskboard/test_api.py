@@ -98,6 +98,27 @@ def test_each_refusal_has_its_status(cast, monkeypatch):
     assert upload(caller(cast.rival)).status_code == 403
 
 
+@pytest.mark.parametrize(
+    ("path", "detail"),
+    [
+        ("challenges/trail", "There is no challenge of that short name, or it is not yours to see."),
+        ("challenges/trial/phases/1/quota", "The challenge has no such phase. Its phases are: open, final."),
+        ("challenges/trial/results", "There is no such thing, or it is not yours to see."),
+        ("submissions/1", "The API has no such route. /api/v1/docs lists them."),
+    ],
+)
+def test_a_404_says_what_is_missing(cast, path, detail):
+    response = caller(cast.owner).get(f"/api/v1/{path}")
+    assert (response.status_code, response.json()["detail"]) == (404, detail)
+
+
+def test_a_hidden_challenge_is_answered_like_one_that_does_not_exist(cast):
+    Challenge.objects.update(invitation_only=True)
+    api = caller(cast.outsider)
+    hidden, absent = (api.get(f"/api/v1/challenges/{slug}/phases/1/quota") for slug in ("trial", "trail"))
+    assert (hidden.status_code, hidden.content) == (404, absent.content)
+
+
 def test_an_ambiguous_column_can_be_chosen(cast):
     ids, risk, _, _ = site.cohort("open")
     data, api = site.table("id,cox,forest", ids, risk, -risk), caller(cast.owner)
