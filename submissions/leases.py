@@ -105,7 +105,8 @@ def _attempt(work: W, action: Callable[[W], None]) -> None:
     try:
         action(work)
     except LeaseLostError:
-        logger.warning("Lost the lease on %s %s", type(work).__name__, work.pk)
+        if rows(type(work)).filter(pk=work.pk).exists():  # Otherwise it was called off, which is no trouble.
+            logger.warning("Lost the lease on %s %s", type(work).__name__, work.pk)
     except InputError as error:
         _fail(mine(work), work, str(error))
     except Exception as error:

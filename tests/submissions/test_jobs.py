@@ -28,3 +28,16 @@ def test_a_long_job_gives_way_to_a_rush_of_uploads(cast, monkeypatch, uploads, r
 
     leases.perform(Job, jobs.start("preview", cast.challenge, "Count", None).pk, work_for_a_second)
     assert (slept, Job.objects.get().status, Job.objects.get().share_done) == (rests, "done", 1)
+
+
+@pytest.mark.parametrize("is_called_off", [True, False])
+def test_a_lost_lease_is_logged_unless_the_job_was_called_off(cast, caplog, is_called_off):
+    def work(job):
+        if is_called_off:
+            Job.objects.all().delete()
+        else:
+            Job.objects.update(lease=None)
+        leases.finish(job)
+
+    leases.perform(Job, jobs.start("preview", cast.challenge, "Count", None).pk, work)
+    assert ("Lost the lease" in caplog.text) != is_called_off
