@@ -12,6 +12,7 @@ from challenge.models import Challenge, Team
 from leaderboard.publication.afterwards import invitable
 from leaderboard.publication.options import Options, last_published
 from leaderboard.publication.publishing import MAX_NOTE
+from scoring.inputs.outcomes import GROUP_ROLES, outcome_columns
 
 
 class Form(forms.Form):
@@ -67,7 +68,7 @@ class ReportForm(Form):
         required=False,
         max_length=MAX_NOTE,
         widget=forms.Textarea({"rows": 2}),
-        help_text="Readers see this on every page of the new version, and participants get it by e-mail.",
+        help_text="Readers see this on every page of the new version, and in any e-mail about it.",
     )
 
     def __init__(self, challenge: Challenge, *data: Any) -> None:
@@ -86,7 +87,7 @@ class ReportForm(Form):
 
 class FurtherForm(Form):
     title = forms.CharField(label="Name of the cohort", max_length=50)
-    outcomes = forms.FileField(label="Hidden outcomes", help_text="With the same columns as the other sets'.")
+    outcomes = forms.FileField(label="Hidden outcomes")
     features = forms.FileField(
         label="Patients to predict",
         required=False,
@@ -105,6 +106,10 @@ class FurtherForm(Form):
 
     def __init__(self, challenge: Challenge, *data: Any) -> None:
         super().__init__(challenge, *data, prefix="further")
+        columns = challenge.outcome_columns
+        needed = [columns.id, *outcome_columns(columns, challenge.settings)]
+        needed += filter(None, (getattr(columns, role) for role in GROUP_ROLES))
+        self.fields["outcomes"].help_text = format_html("With the columns {}.", ", ".join(needed))
         if challenge.settings.type != "survival":
             del self.fields["months"]
 

@@ -214,6 +214,7 @@ def test_a_cohort_is_added_and_teams_invited_from_the_page(
 
     refused = add(site.outcomes_file("final"))
     assert "needs patients, and ids, of its own" in text(refused)
+    assert "With the columns id, time, event." in text(refused)
     boxes = re.findall(r'name="further-teams" value="(\d+)"( checked)?> ([^<]*)', refused.text)
     assert (str(teams["Owls"]), " checked", "Owls") in boxes
     assert sorted(label for _, ticked, label in boxes if not ticked) == ["=Wrens &lt;b&gt;", "Rooks"]
