@@ -1,7 +1,8 @@
 """Importing, checking and exporting a challenge, and refusing a zip bomb.
 
-The peer is a pandas script that reads the same tables and makes the main checks. It stores nothing, and
-does not resample the sets to see what they can tell apart; the import does both.
+The peer is a pandas script that reads the same tables and makes the main leak checks. That part of the import
+is timed beside it. So is the whole import, which also resamples each set to see what it can tell apart,
+stores the files and writes to the database.
 """
 
 import os
@@ -9,7 +10,9 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +35,18 @@ validation = "{name}"
 """
 
 
-def write_bundle(folder: Path, scale: int) -> Path:
+def predictor(number: int, rows: int, rng: np.random.Generator, *, mixed: bool) -> Any:
+    """A mixed table is like a trial's: measurements with gaps, whole numbers, flags and words."""
+    if not mixed:
+        return rng.normal(size=rows).round(3)
+    if number % 10 < 5:
+        return np.where(rng.random(rows) < 0.1, np.nan, rng.lognormal(3, size=rows).round(2))
+    if number % 10 < 7:
+        return rng.integers(0, rng.choice([2, 5, 100, 1000]), rows)
+    return rng.choice(["YES", "NO", ""] if number % 10 < 9 else ["Bone, multiple", "Liver", "NA"], rows)
+
+
+def write_bundle(folder: Path, scale: int, *, mixed: bool = False) -> Path:
     rng = np.random.default_rng(0)
     folder.mkdir()
     manifest = HEAD.format(slug=folder.name, files=[f"{name}.csv" for name in SIZES])
@@ -40,7 +54,7 @@ def write_bundle(folder: Path, scale: int) -> Path:
         rows = size * scale
         ids = [f"{name}-{row}" for row in range(rows)]
         outcome = {"id": ids, "time": rng.integers(1, 1500, rows), "event": rng.integers(0, 2, rows)}
-        released = {"id": ids, **{f"x{n}": rng.normal(size=rows).round(3) for n in range(PREDICTORS)}}
+        released = {"id": ids, **{f"x{n}": predictor(n, rows, rng, mixed=mixed) for n in range(PREDICTORS)}}
         tables = {name: released | outcome}
         if name != "training":
             tables = {name: released, f"{name}-outcomes": outcome}
@@ -75,27 +89,35 @@ def with_pandas(folder: Path) -> list[str]:
 
 def timings(folder: Path) -> Iterator[list[object]]:
     from challenge import opening
+    from challenge.bundle.contents import contents_of
     from challenge.bundle.reading import read_bundle
     from challenge.models import Challenge
+    from challenge.review import Review, overlaps, review_downloads, review_ids
     from riskboard.bundles.exporting import export_bundle
     from riskboard.bundles.importing import import_bundle
 
     def load(path: Path) -> None:
         import_bundle(read_bundle(path), None)
 
+    def read_and_check(path: Path) -> None:
+        contents = contents_of(read_bundle(path))
+        review = Review(faults=list(overlaps(contents.sets)))
+        review_ids(review, contents.sets)
+        review_downloads(review, contents.columns, contents.sets, contents.downloads, contents.findings)
+        review.require_passed()
+
     load(write_bundle(folder / "warm-up", 1))
-    for scale in (1, 10):
-        path = write_bundle(folder / f"times-{scale}", scale)
-        imported = seconds(partial(load, path), 1)
-        peer = seconds(partial(with_pandas, path))
+    for kind, scale in product(("numbers", "mixed"), (1, 10)):
+        path = write_bundle(folder / f"{kind}-{scale}", scale, mixed=kind == "mixed")
+        whole = seconds(partial(load, path), 1)
+        part, peer = (seconds(partial(work, path), 7) for work in (read_and_check, with_pandas))
         challenge = Challenge.objects.get(slug=path.name)
         rest = (partial(opening.review, challenge), partial(export_bundle, challenge, None))
         yield [
             f"{sum(SIZES.values()) * scale:,}",
-            duration(imported),
+            kind,
             duration(peer),
-            f"{peer / imported:.2f}×",
-            verdict(peer >= 2 * imported),
+            *(f"{duration(ours)}, {peer / ours:.2f}× {verdict(peer >= 2 * ours)}" for ours in (part, whole)),
             *(duration(seconds(w, 1)) for w in rest),
         ]
 
@@ -130,7 +152,8 @@ def main() -> None:
         header = ["Unpacks to", "Refused in", "Peak memory", "Within 2 s and 1 GB"]
         print_table("A bundle that is a zip bomb", header, [bomb(Path(folder) / "bomb.zip")])
         open_site()
-        header = ["Patients", "Import, with its check", "pandas", "Ratio", "2×", "The check alone", "Export"]
+        header = ["Patients", "Columns", "pandas", "Reading and leak checks (2×)", "The whole import (2×)"]
+        header += ["The check before opening", "Export"]
         print_table(f"A challenge with {PREDICTORS} predictors", header, timings(Path(folder)))
 
 

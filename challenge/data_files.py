@@ -1,7 +1,6 @@
 """Files for participants, before they are stored: what each one is, and the templates that go with them."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from challenge import storage
@@ -9,14 +8,14 @@ from challenge.models import Challenge, DataFile
 from scoring.data import Outcomes
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs.outcomes import outcome_columns
-from scoring.inputs.table import Table, read_table
+from scoring.inputs.table import Opened, Table
 from scoring.inputs.writing import template_csv
 from scoring.settings import Columns, Settings
 
 Role = DataFile.Role
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Download:
     name: str
     data: bytes
@@ -36,31 +35,34 @@ class Download:
         fields |= {"file_hash": storage.store(self.data), "size": len(self.data)}
         return challenge.files.update_or_create(name=self.name, defaults=fields)[0]
 
+    def opened(self, columns: Columns) -> Opened:
+        return Opened(self.data, self.name, [columns.id])
+
     def table(self, columns: Columns) -> Table | None:
-        """None if this is not a table of patients."""
-        try:
-            table = read_table(self.data, self.name, expect=[columns.id])
-            return table if table.find(columns.id) is not None else None
-        except TooLargeError:
-            raise
-        except InputError:
-            return None
+        return patient_table(self.opened(columns), columns)
 
 
-def with_role(download: Download, columns: Columns, settings: Settings, hidden_ids: set[str]) -> Download:
-    """The download, with the role that its content suggests if it has none."""
-    if download.role:
-        return download
-    role = Role.EVENTS if download.day_column else Role.OTHER
-    if role == Role.OTHER and (table := download.table(columns)):
-        ids = table.column(columns.id).cells
-        if len(set(ids)) < len(ids):
-            role = Role.OTHER
-        elif not hidden_ids.isdisjoint(ids):
-            role = Role.FEATURES if (table.cells != "").sum() > len(ids) else Role.TEMPLATE
-        elif all(name in table for name in outcome_columns(columns, settings)):
-            role = Role.TRAINING
-    return replace(download, role=role)
+def patient_table(file: Opened, columns: Columns) -> Table | None:
+    """None if this is not a table of patients."""
+    try:
+        table = file.table()
+        return table if table.find(columns.id) is not None else None
+    except TooLargeError:
+        raise
+    except InputError:
+        return None
+
+
+def role_of(table: Table | None, columns: Columns, settings: Settings, hidden_ids: set[str]) -> str:
+    """The role that a download's content suggests."""
+    if table is None:
+        return Role.OTHER
+    ids = table.column(columns.id).spellings
+    if len(ids) < len(table):
+        return Role.OTHER
+    if not hidden_ids.isdisjoint(ids):
+        return Role.FEATURES if table.spans.filled.sum() > len(ids) else Role.TEMPLATE
+    return Role.TRAINING if all(name in table for name in outcome_columns(columns, settings)) else Role.OTHER
 
 
 def template(set_name: str, outcomes: Outcomes, columns: Columns, settings: Settings) -> Download:
@@ -72,12 +74,8 @@ def template(set_name: str, outcomes: Outcomes, columns: Columns, settings: Sett
     )
 
 
-def variables_in(downloads: Iterable[Download], columns: Columns, settings: Settings) -> list[str]:
-    """The training data's predictors, for write-ups to name."""
-    names: dict[str, None] = {}
-    others: Collection[str] = [columns.id, columns.patient or columns.id, *outcome_columns(columns, settings)]
-    for download in downloads:
-        if download.role == Role.TRAINING and (table := download.table(columns)):
-            taken = {table.find(name) for name in others}
-            names |= {name: None for place, name in enumerate(table.header) if place not in taken}
-    return list(names)
+def variables_in(training: Table, columns: Columns, settings: Settings) -> list[str]:
+    """The predictors, for write-ups to name."""
+    others = [columns.id, columns.patient or columns.id, *outcome_columns(columns, settings)]
+    taken = {training.find(name) for name in others}
+    return [name for place, name in enumerate(training.header) if place not in taken]

@@ -1,6 +1,6 @@
 """The check before opening, on data in memory: can each set carry a challenge, and do the downloads leak?"""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from scoring.data import Outcomes
 from scoring.errors import InputError
 from scoring.inputs.cells import to_numbers
 from scoring.inputs.problems import counted, quoted
-from scoring.inputs.table import read_table
+from scoring.inputs.table import Opened, read_table
 from scoring.preparation import leaks
 from scoring.preparation.leaks import Finding
 from scoring.settings import Columns, Settings
@@ -92,8 +92,13 @@ class Review:
 
 
 def review_all(
-    columns: Columns, sets: Sequence[HiddenSet], downloads: Sequence[Download], acknowledged: Collection[str]
+    columns: Columns,
+    sets: Sequence[HiddenSet],
+    downloads: Sequence[Download],
+    acknowledged: Collection[str],
+    checked: Mapping[Download, list[Finding]] | None = None,
 ) -> Review:
+    """`checked` holds `leaks_in` of downloads that were looked through when they were first read."""
     review = Review(answered=set(acknowledged))
     if not any(hidden.is_sealed or hidden.shows_scores for hidden in sets):
         review.faults.append("A challenge needs a phase, with a validation set, before it can open.")
@@ -101,7 +106,7 @@ def review_all(
         review_set(review, hidden)
     review.faults += overlaps(sets)
     review_ids(review, sets)
-    review_downloads(review, columns, sets, downloads)
+    review_downloads(review, columns, sets, downloads, checked)
     return review
 
 
@@ -151,13 +156,22 @@ def review_ids(review: Review, sets: Sequence[HiddenSet]) -> None:
         review.questions.append(Question(finding.key, finding.message, about_ids=True))
 
 
+def leaks_in(file: Opened, columns: Columns, sets: Sequence[HiddenSet]) -> list[Finding]:
+    outcomes = {hidden.name: hidden.outcomes for hidden in sets if not hidden.is_published}
+    return leaks.check_opened(file, outcomes, columns)
+
+
 def review_downloads(
-    review: Review, columns: Columns, sets: Sequence[HiddenSet], downloads: Sequence[Download]
+    review: Review,
+    columns: Columns,
+    sets: Sequence[HiddenSet],
+    downloads: Sequence[Download],
+    checked: Mapping[Download, list[Finding]] | None = None,
 ) -> None:
     sets = [hidden for hidden in sets if not hidden.is_published]
-    outcomes = {hidden.name: hidden.outcomes for hidden in sets}
     for download in downloads:
-        for finding in leaks.check_download(download.data, download.name, outcomes, columns):
+        found = (checked or {}).get(download)
+        for finding in leaks_in(download.opened(columns), columns, sets) if found is None else found:
             if finding.refuse:
                 review.faults.append(finding.message)
                 review.leaks.append(finding)

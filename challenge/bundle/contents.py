@@ -1,17 +1,19 @@
 """A bundle's files, read and checked against its manifest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from challenge.bundle.manifest import Manifest, ValidationEntry
 from challenge.bundle.reading import MANIFEST, Bundle, located
-from challenge.data_files import Download, Role, template, variables_in, with_role
-from challenge.review import HiddenSet, Review, review_all
+from challenge.data_files import Download, Role, patient_table, role_of, template, variables_in
+from challenge.review import HiddenSet, Review, leaks_in, review_all
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs.outcomes import outcomes_from, read_outcomes_table, shared_columns, with_classes
 from scoring.inputs.predictions import read_predictions
 from scoring.inputs.table import Table
+from scoring.preparation.leaks import Finding
 from scoring.settings import Columns, Settings
 
 
@@ -26,9 +28,39 @@ class Contents:
     """The manifest's, and those that have a role by their name alone."""
     notices: list[str]
     """What the reader passed over or assumed."""
+    findings: dict[Download, list[Finding]]
 
     def review(self) -> Review:
-        return review_all(self.manifest.columns, self.sets, self.downloads, self.manifest.acknowledged)
+        manifest = self.manifest
+        return review_all(manifest.columns, self.sets, self.downloads, manifest.acknowledged, self.findings)
+
+
+@dataclass
+class _Downloads:
+    """Asks all its questions of one download before the next, so each is parsed once and then let go."""
+
+    manifest: Manifest
+    settings: Settings
+    sets: list[HiddenSet]
+    hidden_ids: set[str]
+    findings: dict[Download, list[Finding]] = field(default_factory=dict)
+    variables: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def add(self, download: Download) -> None:
+        columns = self.manifest.columns
+        file = download.opened(columns)
+        table = cache(partial(patient_table, file, columns))
+        role = download.role or (
+            Role.EVENTS if download.day_column else role_of(table(), columns, self.settings, self.hidden_ids)
+        )
+        if role == Role.TRAINING and self.manifest.variables is None and (training := table()):
+            self.variables += variables_in(training, columns, self.settings)
+        # Their words are published too, in baselines and the table of cohorts.
+        if role in (Role.TRAINING, Role.FEATURES) and not download.data.isascii():
+            with suppress(TooLargeError):
+                self.notices += _notices(filter(None, [table()]))
+        self.findings[replace(download, role=role)] = leaks_in(file, columns, self.sets)
 
 
 def contents_of(bundle: Bundle) -> Contents:
@@ -61,29 +93,26 @@ def contents_of(bundle: Bundle) -> Contents:
                         other_ids=known,
                         score_column=file.score_column or None,
                     )
-    downloads = []
+    read = _Downloads(manifest, settings, list(sets.values()), hidden_ids)
     for e in manifest.files:
         with _noting(problems):
-            download = Download(
-                e.download_name, bundle.files[e.path], e.role or "", e.description, e.id, e.day
+            read.add(
+                Download(e.download_name, bundle.files[e.path], e.role or "", e.description, e.id, e.day)
             )
-            downloads.append(with_role(download, columns, settings, hidden_ids))
     if problems:
         raise InputError(*problems, source="The bundle")
+    downloads = list(read.findings)
     if not any(download.role == Role.TEMPLATE for download in downloads):
         taken = {download.name.casefold() for download in downloads}
         templates = (template(name, hidden.outcomes, columns, settings) for name, hidden in sets.items())
         downloads += [made for made in templates if made.name.casefold() not in taken]
-    variables = (
-        variables_in(downloads, columns, settings) if manifest.variables is None else manifest.variables
-    )
-    columns = shared_columns(tables, columns)
-    for download in downloads:  # Their words are published too, in baselines and the table of cohorts.
-        if download.role in (Role.TRAINING, Role.FEATURES) and not download.data.isascii():
-            with suppress(TooLargeError):
-                tables += filter(None, [download.table(columns)])
-    notices = [f"{table.source}: {notice}" for table in tables for notice in table.notices]
-    return Contents(manifest, settings, list(sets.values()), downloads, list(variables), columns, notices)
+    variables = list(dict.fromkeys(read.variables) if manifest.variables is None else manifest.variables)
+    columns, notices = shared_columns(tables, columns), _notices(tables) + read.notices
+    return Contents(manifest, settings, read.sets, downloads, variables, columns, notices, read.findings)
+
+
+def _notices(tables: Iterable[Table]) -> list[str]:
+    return [f"{table.source}: {notice}" for table in tables for notice in table.notices]
 
 
 @contextmanager

@@ -34,11 +34,11 @@ def import_bundle(
 ) -> Challenge:
     """The challenge is open at once unless the bundle is a draft. Its references are queued for scoring."""
     require_free(bundle.manifest.slug)
-    progress("Reading the files", 0)
+    progress("Reading and checking the files", 0)
     contents = contents_of(bundle)
     for notice in contents.notices:
         notify(notice)
-    progress("Checking the sets and downloads", 0.3)
+    progress("Checking the sets", 0.4)
     if problems := list(_objections(contents.review(), bundle.manifest)):
         raise InputError(*problems, source="The bundle")
     progress("Saving", 0.9)

@@ -57,8 +57,8 @@ def run(job: Job, progress: Progress) -> None:
         found["columns"] = assembly.withholdable(plan)
         progress("Writing the participants' files", 0.1)
         release = assembly.release_of(plan, decisions)
-        contents = contents_of(assembly.bundle_of(plan, release, decisions))
         progress("Checking the sets and downloads", 0.5)
+        contents = contents_of(assembly.bundle_of(plan, release, decisions))
         review = contents.review()
         if (action == "open" and review.can_open) or (action == "draft" and not review.faults):
             # An answer to a question that no longer arises must not answer a later one.

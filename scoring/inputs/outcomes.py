@@ -1,7 +1,6 @@
 """Reads what happened to the patients."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -79,7 +78,7 @@ def outcomes_in_file_order(table: Table, columns: Columns, settings: Settings) -
     ids = table.column(columns.id)
 
     def column(name: str) -> Column:
-        return replace(table.column(name), ids=ids.cells)
+        return replace(table.column(name), ids=ids.spans)
 
     found: dict[str, Any] = {}
     problems = Problems(table.source)
@@ -114,9 +113,9 @@ def outcomes_in_file_order(table: Table, columns: Columns, settings: Settings) -
 
 
 def refuse_repeats(ids: Column, advice: str = "") -> None:
-    if len(set(ids.cells)) < len(ids.cells):
-        counts = Counter(ids.cells)
-        repeated = np.array([counts[cell] > 1 and cell != "" for cell in ids.cells])
+    spellings, codes = ids.spans.distinct
+    if len(spellings) < len(codes):
+        repeated = (np.bincount(codes)[codes] > 1) & ids.spans.filled
         places = np.flatnonzero(repeated)
         together = ids.take(places[id_order(ids.cells[places])])
         together.refuse(repeated[places], "has a repeated id", advice)
@@ -157,8 +156,7 @@ def _patients(column: Column) -> Texts:
 
 def _class_indices(column: Column, classes: tuple[str, ...]) -> Ints:
     index = {code_key(name): at for at, name in enumerate(classes)}
-    known = {cell: index.get(code_key(cell), -1) for cell in set(column.cells)}
-    labels = np.array([known[cell] for cell in column.cells], dtype=np.int64)
+    labels = column.spans.each(lambda cell: index.get(code_key(cell), -1), np.int64)
     column.refuse(labels < 0, "has an unknown class or none", f"The classes are {listed(classes, most=12)}.")
     return labels
 

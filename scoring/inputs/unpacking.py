@@ -35,7 +35,7 @@ DAMAGE = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     """A file that is not packed any further."""
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from scoring.data import Flags, Floats, Ints, Outcomes
-from scoring.inputs.cells import Column, code_key, is_missing, numbers_or_gaps, try_flags
-from scoring.inputs.dates import try_days
+from scoring.inputs.cells import code_key, gaps_in, is_missing, try_flags
+from scoring.inputs.dates import may_be_dates, try_days
 from scoring.inputs.header import name_key
 from scoring.inputs.problems import quoted
+from scoring.inputs.spans import Spans
 from scoring.inputs.table import Table
 from scoring.midranks import midranks
 from scoring.preparation import evidence
@@ -20,6 +23,8 @@ from scoring.settings import Columns
 MOST_CODES = 12
 MOST_PAIRED_COLUMNS = 1_000
 LARGEST_VALUE = 1e50
+BLOCK_CELLS = 50_000
+"""Columns are judged together, as many as stay in the processor's cache."""
 
 
 class Fault(NamedTuple):
@@ -42,125 +47,167 @@ class Link:
     """False where the ids are numbers that any column might hold."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """Some columns, with one entry for each hidden patient along the last axis."""
+
+    names: list[str]
+    cells: Spans
+    """Patients × columns, as in a table."""
+    gaps: Flags
+    values: Floats
+    is_date: Flags
+
+
+Found = Iterator[tuple[int, Fault]]
+"""Each with its column's place. Of a column's faults, the first counts."""
+_thread_pools = cache(ThreadpoolController)
+
+
 def check_columns(table: Table, link: Link, outcomes: Outcomes, columns: Columns) -> Iterator[Fault]:
     hidden, first, patient = np.unique(link.hidden, return_index=True, return_inverse=True)
-    linked, truth = table.take(link.rows), outcomes.take(hidden)
+    order = first.argsort()  # Patients stay in the table's order, so that most tables need no copy.
+    truth, first, patient = outcomes.take(hidden[order]), first[order], order.argsort()[patient]
+    linked = table if len(link.rows) == len(table) else table.take(link.rows)
+    values, is_date = _values(linked, link.place)
+    cells = linked.spans
+    if len(first) < len(linked):
+        each_row, values, cells = values, np.full((len(values), len(first)), np.nan), cells[first]
+        for of_patients, of_rows in zip(values, each_row, strict=True):
+            np.fmax.at(of_patients, patient, of_rows)  # of visits, the last
+    gaps = np.ascontiguousarray(gaps_in(cells).T)
     all_times = np.sort(outcomes.time) if outcomes.time is not None else np.empty(0)
-    innocent: list[tuple[bool, str, Floats]] = []
-    for place, name in enumerate(table.header):
-        if place == link.place:
-            continue
-        column = linked.column(place)
-        days = try_days(column)
-        each_row = numbers_or_gaps(column) if days is None else days
-        values = np.full(len(hidden), np.nan)
-        np.fmax.at(values, patient, each_row.clip(-LARGEST_VALUE, LARGEST_VALUE))  # of visits, the last
-        fault = _by_name(column, truth, columns) if link.is_sure else None
-        if not fault and days is None:
-            fault = _copy_of_time(name, values, truth, all_times, link.is_sure)
-        column = column.take(first)
-        gaps = is_missing(column)
-        fault = fault or _by_levels(column, gaps, truth) or _by_values(name, values, truth, days is not None)
-        if fault := fault or _by_gaps(name, gaps, truth):
-            yield fault
-        elif not np.isnan(values).all():
-            innocent.append((days is None, name, values))
+    places = [place for place in range(len(table.header)) if place != link.place]
+    faults = dict(_by_name(linked, places, truth, columns)) if link.is_sure else {}
+    size = max(1, BLOCK_CELLS // len(truth))
+    for some in (places[at : at + size] for at in range(0, len(places), size)):
+        block = _Block(
+            [table.header[at] for at in some], cells[:, some], gaps[some], values[some], is_date[some]
+        )
+        for at, fault in chain(
+            _copy_of_time(block, truth, all_times, link.is_sure),
+            _by_levels(block, truth),
+            _by_values(block, truth),
+            _by_gaps(block, truth),
+        ):
+            faults.setdefault(some[at], fault)
+    yield from (faults[place] for place in sorted(faults))
+    has_values = np.asarray(~np.isnan(values).all(axis=1))
+    innocent = [place for place in places if place not in faults and has_values[place]]
     if truth.time is not None and innocent:
-        _, names, series = zip(*sorted(innocent, key=lambda each: each[0])[:MOST_PAIRED_COLUMNS], strict=True)
-        with threadpool_limits(1, "blas"):  # on a busy machine, its threads only wait for each other
-            pairs = evidence.telling_differences(np.column_stack(series), truth.time)
+        innocent = sorted(innocent, key=lambda place: not is_date[place])[:MOST_PAIRED_COLUMNS]
+        names = [table.header[place] for place in innocent]
+        # On a busy machine, BLAS's threads only wait for each other.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            pairs = evidence.telling_differences(values[innocent], truth.time)
         for later, earlier in pairs:
             cause = f"minus {quoted(names[earlier])} all but gives the follow-up time"
             yield Fault(f"difference:{name_key(names[earlier])}", False, names[later], cause)
 
 
-def _by_name(column: Column, truth: Outcomes, columns: Columns) -> Fault | None:
+def _values(table: Table, id_place: int | None) -> tuple[Floats, Flags]:
+    """Columns × rows of numbers, or of days; and which columns are dates."""
+    values = table.numbers.clip(-LARGEST_VALUE, LARGEST_VALUE)
+    is_date = np.zeros(len(values), bool)
+    for place in np.flatnonzero(may_be_dates(table.spans)).tolist():
+        if place != id_place and (days := try_days(table.column(place))) is not None:
+            values[place], is_date[place] = days, True
+    return values, is_date
+
+
+def _by_name(table: Table, places: list[int], truth: Outcomes, columns: Columns) -> Found:
     """The outcome's own column, filled in for even one hidden patient."""
-    if name_key(column.name) != name_key(columns.outcome if truth.time is None else columns.event):
-        return None
-    filled = column.take(~is_missing(column))
-    is_coded = truth.time is None or try_flags(filled) is not None
-    is_coded = is_coded or (columns.event_value is not None and len(set(map(code_key, filled.cells))) <= 3)
-    return (
-        Fault("outcome", True, column.name, "holds the outcome") if len(filled.cells) and is_coded else None
-    )
+    key = name_key(columns.outcome if truth.time is None else columns.event)
+    for place in (place for place in places if name_key(table.header[place]) == key):
+        column = table.column(place)
+        filled = column.take(~is_missing(column))
+        is_coded = truth.time is None or try_flags(filled) is not None
+        is_coded |= columns.event_value is not None and len(set(map(code_key, filled.spellings))) <= 3
+        if len(filled.spans) and is_coded:
+            yield place, Fault("outcome", True, column.name, "holds the outcome")
 
 
-def _copy_of_time(
-    name: str, values: Floats, truth: Outcomes, all_times: Floats, is_sure: bool
-) -> Fault | None:
-    known = ~np.isnan(values)
-    if truth.time is None or not known.any():
-        return None
+def _copy_of_time(block: _Block, truth: Outcomes, all_times: Floats, is_sure: bool) -> Found:
+    if truth.time is None:
+        return
+    is_copy = evidence.time_match_bits(block.values, truth.time, all_times) >= evidence.CERTAIN_BITS
     # A stray hidden patient or two, in a training file, are too few for the usual proof.
-    is_stray = is_sure and known.all() and len(values) < 5 < len(all_times) and truth.time.min() > 10
-    if (is_stray and np.array_equal(values, truth.time)) or (
-        evidence.time_match_bits(values[known], truth.time[known], all_times) >= evidence.CERTAIN_BITS
-    ):
-        return Fault("outcome", True, name, "holds the follow-up time")
-    return None
+    if is_sure and len(truth) < 5 < len(all_times) and truth.time.min() > 10:
+        is_copy |= (block.values == truth.time).all(axis=1)
+    for at in np.flatnonzero(is_copy & ~block.is_date).tolist():
+        yield at, Fault("outcome", True, block.names[at], "holds the follow-up time")
 
 
-def _by_levels(column: Column, gaps: Flags, truth: Outcomes) -> Fault | None:
-    filled = column.cells[~gaps]
-    spellings = set(filled)
+def _by_levels(block: _Block, truth: Outcomes) -> Found:
+    # The first rows of most measurements already hold too many different numbers.
+    numbers = np.sort(block.cells[: 10 * MOST_CODES].decimals[0], axis=0)
+    for at in np.flatnonzero((numbers[1:] > numbers[:-1]).sum(axis=0) < 3 * MOST_CODES).tolist():
+        if fault := _by_codes(block.names[at], block.cells[:, at], block.gaps[at], truth):
+            yield at, fault
+
+
+def _by_codes(name: str, cells: Spans, gaps: Flags, truth: Outcomes) -> Fault | None:
+    rows = ~gaps
+    spellings, spelt = cells[rows].distinct
     if not 0 < len(spellings) <= 3 * MOST_CODES:
         return None
-    keys = {cell: code_key(cell) for cell in spellings}
-    codes = {key: at for at, key in enumerate(sorted(set(keys.values())))}
-    levels = np.array([codes[keys[cell]] for cell in filled])
-    rows = ~gaps
+    keys = list(map(code_key, spellings.texts))
+    codes = {key: at for at, key in enumerate(set(keys))}
+    levels = np.array([codes[key] for key in keys])[spelt]
     if len(codes) == 1:  # a mark against a blank
         levels, rows = gaps.astype(np.int64), np.ones_like(gaps)
+    sizes = np.bincount(levels)
     for event in evidence.dichotomies(truth):
-        bits = evidence.coding_bits(levels, event[rows])
+        events = np.bincount(levels[event[rows]], minlength=len(sizes))
+        bits = evidence.coding_bits(sizes, events)
         if bits >= evidence.CERTAIN_BITS and len(codes) <= MOST_CODES:
-            return Fault("outcome", True, column.name, "holds the outcome")
-        rates = np.bincount(levels, weights=event[rows]) / np.maximum(np.bincount(levels), 1)
-        is_dense = min(event[rows].sum(), (~event[rows]).sum()) >= 3 * len(codes)
+            return Fault("outcome", True, name, "holds the outcome")
+        is_dense = min(events.sum(), (sizes - events).sum()) >= 3 * len(codes)
         if bits >= evidence.LIKELY_BITS or (
-            is_dense and evidence.separation(midranks(rates[levels]), event[rows]) >= evidence.TELLING_AUC
+            is_dense and evidence.separation_by_level(sizes, events) >= evidence.TELLING_AUC
         ):
-            return Fault("predicts", False, column.name, "all but determines the outcome")
+            return Fault("predicts", False, name, "all but determines the outcome")
     return None
 
 
-def _by_values(name: str, values: Floats, truth: Outcomes, is_date: bool) -> Fault | None:
-    known = ~np.isnan(values)
-    if known.sum() < 10:
-        return None
-    ranks = midranks(values[known])
+def _by_values(block: _Block, truth: Outcomes) -> Found:
+    known = ~np.isnan(block.values)
+    places = np.flatnonzero(known.sum(axis=1) >= 10)
+    if not len(places):
+        return
+    ranks, known = evidence.ranks_of(block.values[places]), known[places]
+    overall = among_events = np.zeros(len(places))
     if truth.time is not None:
-        time, event = truth.time[known], truth.event[known]
-        overall = evidence.correlation(ranks, midranks(time))
-        if abs(overall) >= 0.9995 and not is_date:
-            return Fault("outcome", True, name, "holds the follow-up time")
-        among_events = (
-            evidence.correlation(midranks(ranks[event]), midranks(time[event])) if event.any() else 0
-        )
-        if max(abs(overall), abs(among_events)) >= evidence.TELLING_CORRELATION or (
-            is_date and max(overall, among_events) >= evidence.TELLING_DATE_CORRELATION
+        overall = evidence.correlation(ranks, evidence.ranks_among(truth.time, known))
+        if (event := truth.event).any():
+            among_events = evidence.correlation(
+                evidence.ranks_of(ranks[:, event]), evidence.ranks_among(truth.time[event], known[:, event])
+            )
+    aucs = np.max([evidence.separation(ranks, event) for event in evidence.dichotomies(truth)], axis=0)
+    for at, *both, auc in zip(places.tolist(), overall, among_events, aucs, strict=True):
+        name, is_date = block.names[at], block.is_date[at]
+        if abs(both[0]) >= 0.9995 and not is_date:
+            yield at, Fault("outcome", True, name, "holds the follow-up time")
+        elif max(map(abs, both)) >= evidence.TELLING_CORRELATION or (
+            is_date and max(both) >= evidence.TELLING_DATE_CORRELATION
         ):
-            return Fault("predicts", False, name, "follows the follow-up time closely")
-    auc = max(evidence.separation(ranks, event[known]) for event in evidence.dichotomies(truth))
-    if auc >= evidence.TELLING_AUC:
-        return Fault("predicts", False, name, f"all but determines the outcome (AUC {auc:.2f})")
-    return None
+            yield at, Fault("predicts", False, name, "follows the follow-up time closely")
+        elif auc >= evidence.TELLING_AUC:
+            yield at, Fault("predicts", False, name, f"all but determines the outcome (AUC {auc:.2f})")
 
 
-def _by_gaps(name: str, gaps: Flags, truth: Outcomes) -> Fault | None:
-    if gaps.all() or not gaps.any():
-        return None
-    ranks = midranks(gaps.astype(float))
-    tells = any(
-        evidence.separation(ranks, event) >= evidence.TELLING_AUC
-        or evidence.marks_most_of_a_kind(gaps, event)
-        or evidence.marks_most_of_a_kind(~gaps, event)
-        for event in evidence.dichotomies(truth)
-    )
-    # A value from a later visit is there only for those who were followed that long.
-    if tells or (
-        truth.time is not None and evidence.separation(midranks(truth.time), gaps) >= evidence.TELLING_AUC
-    ):
-        return Fault("gaps", False, name, "is empty or not in a way that all but determines the outcome")
-    return None
+def _by_gaps(block: _Block, truth: Outcomes) -> Found:
+    places = np.flatnonzero(block.gaps.any(axis=1) & ~block.gaps.all(axis=1))
+    if not len(places):
+        return
+    gaps, tells = block.gaps[places], np.zeros(len(places), bool)
+    ranks = np.where(
+        gaps, len(truth) / 2, 0
+    )  # Two values rank that far apart, and only their distance counts.
+    for event in evidence.dichotomies(truth):
+        tells |= evidence.separation(ranks, event) >= evidence.TELLING_AUC
+        tells |= evidence.marks_most_of_a_kind(gaps, event) | evidence.marks_most_of_a_kind(~gaps, event)
+    if truth.time is not None:  # A value from a later visit is there only for those followed that long.
+        tells |= evidence.separation(midranks(truth.time), gaps) >= evidence.TELLING_AUC
+    cause = "is empty or not in a way that all but determines the outcome"
+    yield from ((at, Fault("gaps", False, block.names[at], cause)) for at in places[tells].tolist())

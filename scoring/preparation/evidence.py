@@ -1,7 +1,7 @@
 """Measures how much one column, or an order of rows, tells about the outcomes.
 
 Each test asks for a strong relation and for enough patients that chance cannot explain it, even among
-hundreds of columns.
+hundreds of columns. Tests work along the last axis, so on many columns at once, and leave out NaN.
 """
 
 import math
@@ -31,79 +31,117 @@ def dichotomies(outcomes: Outcomes) -> Iterator[Flags]:
         yield from (outcomes.label == label for label in np.unique(outcomes.label))
 
 
+def _count(flags: Flags) -> Ints:
+    return flags.sum(axis=-1, dtype=np.int32).astype(np.int64)
+
+
+def ranks_of(values: Floats) -> Floats:
+    gaps = np.isnan(values)
+    return np.where(gaps, np.nan, midranks(np.where(gaps, np.inf, values)))
+
+
+def ranks_among(time: Floats, known: Flags) -> Floats:
+    """The ranks of the times among each column's known patients, with one sort for all."""
+    if known.all():
+        return midranks(time)
+    order = time.argsort()
+    before = np.zeros((len(known), len(time) + 1), np.int32)
+    known[:, order].cumsum(axis=1, out=before[:, 1:])
+    below, up_to = (before.take(time[order].searchsorted(time, side), axis=1) for side in ("left", "right"))
+    return np.where(known, (below + up_to + 1) / 2, np.nan)
+
+
 def _choices(total: int, chosen: int) -> float:
     """In bits."""
     return (math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)) / math.log(2)
 
 
-def time_match_bits(values: Floats, time: Floats, all_times: Floats) -> float:
+def time_match_bits(values: Floats, time: Floats, all_times: Floats) -> Floats:
     """How unlikely it is that so many values equal the follow-up time, in some unit and as far as they are
     rounded. `all_times` is the whole set's, sorted. Zero unless the matches far outnumber chance."""
-    step = next((10.0**-digits for digits in range(4) if (values.round(digits) == values).all()), 1e-4)
-    best = 0.0
+    gaps = np.isnan(values)
+    known = values.shape[1] - _count(gaps)
+    step, best = np.full(len(values), 1e-4), np.zeros(len(values))
+    for digits in (3, 2, 1, 0):
+        step[((values.round(digits) == values) | gaps).all(axis=1)] = 10.0**-digits
     for unit in UNITS:
-        days, slack = values * unit, 0.999 * step * unit
-        agree = np.abs(days - time) <= slack
-        if not agree.any():
-            continue
-        near = np.searchsorted(all_times, days[agree] + slack, "right") - np.searchsorted(
-            all_times, days[agree] - slack
-        )
-        chance = np.maximum(near, 1) / len(all_times)
-        # A flag of 0 and 1 is within a year of any short follow-up.
-        if agree.mean() >= min(0.9, 10 * chance.mean()) and len(np.unique(values[agree])) > 2:
-            best = max(best, -np.log2(chance).sum() - _choices(len(agree), len(chance)))
+        slack = 0.999 * step * unit
+        agree = np.abs(values * unit - time) <= slack[:, None]
+        for at in np.flatnonzero(_count(agree) > 2):
+            matches = np.sort(values[at, agree[at]])
+            if np.count_nonzero(matches[1:] != matches[:-1]) < 2:
+                continue  # A flag of 0 and 1 is within a year of any short follow-up.
+            days = matches * unit
+            near = all_times.searchsorted(days + slack[at], "right") - all_times.searchsorted(
+                days - slack[at]
+            )
+            chance = np.maximum(near, 1) / len(all_times)
+            if len(matches) / known[at] >= min(0.9, 10 * chance.mean()):
+                best[at] = max(best[at], -np.log2(chance).sum() - _choices(known[at], len(matches)))
     return best
 
 
-def coding_bits(levels: Ints, event: Flags) -> float:
-    """How unlikely it is that no level holds both kinds of patient. Zero if one does."""
-    sizes, events = np.bincount(levels), np.bincount(levels, weights=event)
+def coding_bits(sizes: Ints, events: Ints) -> float:
+    """How unlikely it is that no level holds both kinds of patient, from its counts. Zero if one does."""
     if ((events > 0) & (events < sizes)).any():
         return 0.0
-    return _choices(len(event), int(event.sum())) - np.count_nonzero(sizes)
+    return _choices(int(sizes.sum()), int(events.sum())) - np.count_nonzero(sizes)
 
 
-def marks_most_of_a_kind(marked: Flags, event: Flags) -> bool:
+def marks_most_of_a_kind(marked: Flags, event: Flags) -> Flags:
     """As a cause of death does: only patients of one kind have it, and at least half of them."""
-    count = int(marked.sum())
-    return any(
-        not (marked & ~kind).any()
-        and 2 * count >= kind.sum()
-        and _choices(len(kind), count) - _choices(int(kind.sum()), count) >= CERTAIN_BITS
-        for kind in (event, ~event)
-    )
+    counts, found = _count(marked), np.zeros(len(marked), bool)
+    for kind in (event, ~event):
+        size = int(kind.sum())
+        for at in np.flatnonzero(~(marked & ~kind).any(axis=1) & (2 * counts >= size)):
+            found[at] |= _choices(len(kind), counts[at]) - _choices(size, counts[at]) >= CERTAIN_BITS
+    return found
 
 
-def separation(ranks: Floats, event: Flags) -> float:
+def separation(ranks: Floats, event: Flags) -> Floats:
     """The AUC in its better direction, or 0.5 where chance could explain it."""
-    cases = int(event.sum())
-    pairs = cases * (len(event) - cases)
-    if not pairs:
-        return 0.5
-    gap = abs(ranks[event].mean() - ranks[~event].mean()) / len(event)
-    return 0.5 + gap if gap >= LEAST_Z * math.sqrt((len(event) + 1) / (12 * pairs)) else 0.5
+    known = ~np.isnan(ranks)
+    ranks, count, cases = np.where(known, ranks, 0), _count(known), _count(known & event)
+    of_cases = (ranks * event).sum(axis=-1)
+    return _beyond_chance(of_cases, cases, ranks.sum(axis=-1) - of_cases, count - cases)
 
 
-def correlation(first: Floats, second: Floats) -> float:
-    """Pearson's, or 0 where chance could explain it."""
-    if len(first) < 10:
-        return 0.0
-    first, second = first - first.mean(), second - second.mean()
-    spread = math.sqrt((first * first).sum() * (second * second).sum())
-    value = float((first * second).sum()) / spread if spread else 0.0
+def separation_by_level(sizes: Ints, events: Ints) -> Floats:
+    """The same, for patients who are ranked by their level's rate of events."""
+    rates, others = events / np.maximum(sizes, 1), sizes - events
+    ranks = np.sign(rates[:, None] - rates) @ sizes / 2  # from the middle rank
+    return _beyond_chance(ranks @ events, events.sum(), ranks @ others, others.sum())
+
+
+def _beyond_chance(case_ranks: Floats, cases: Ints, control_ranks: Floats, controls: Ints) -> Floats:
+    count = cases + controls
+    with np.errstate(divide="ignore", invalid="ignore"):  # Without both kinds there is no gap.
+        gap = np.abs(case_ranks / cases - control_ranks / controls) / count
+        return np.where(gap >= LEAST_Z * np.sqrt((count + 1) / (12 * cases * controls)), 0.5 + gap, 0.5)
+
+
+def correlation(first: Floats, second: Floats) -> Floats:
+    """Pearson's for each row of `first`, or 0 where chance could explain it. Their gaps are the same."""
+    known = ~np.isnan(first)
+    count, second = _count(known), np.broadcast_to(second, first.shape)
+    x, y = _centred(first, known), _centred(second, known)
+    spread = np.sqrt(np.einsum("ij,ij->i", x, x) * np.einsum("ij,ij->i", y, y))
+    value = np.einsum("ij,ij->i", x, y) / np.where(spread > 0, spread, np.inf)
     # Few untied values can agree by chance however many rows there are.
-    untied = (
-        min(np.count_nonzero(values != np.median(values)) for values in (first, second))
-        if abs(value) > 0.4
-        else 0
-    )
-    return (
-        value
-        if math.atanh(min(abs(value), 0.9999)) * math.sqrt(max(0, min(len(first), 2 * untied) - 3))
-        >= LEAST_Z + 1
-        else 0.0
-    )
+    untied = np.zeros(len(first))
+    for at in np.flatnonzero(np.abs(value) > 0.4):
+        pair = x[at, known[at]], y[at, known[at]]
+        untied[at] = min(np.count_nonzero(values != np.median(values)) for values in pair)
+    z = np.arctanh(np.minimum(np.abs(value), 0.9999)) * np.sqrt((np.minimum(count, 2 * untied) - 3).clip(0))
+    return np.where((count >= 10) & (z >= LEAST_Z + 1), value, 0.0)
+
+
+def _centred(values: Floats, known: Flags) -> Floats:
+    """With 0 for a gap."""
+    values = np.where(known, values, 0.0)
+    values -= (values.sum(axis=1) / np.maximum(_count(known), 1))[:, None]
+    values *= known
+    return values
 
 
 def order_tells(outcomes: Outcomes) -> bool:
@@ -111,25 +149,29 @@ def order_tells(outcomes: Outcomes) -> bool:
     if outcomes.patient is not None:
         first_rows = {patient: at for at, patient in reversed(list(enumerate(outcomes.patient)))}
         outcomes = outcomes.take(np.sort(list(first_rows.values())))
-    series = [event.astype(float) for event in dichotomies(outcomes)]
-    series += [] if outcomes.time is None else [midranks(outcomes.time)]
-    place = np.arange(len(outcomes), dtype=float)
-    return any(abs(correlation(values[:-1], values[1:])) >= TELLING_NEIGHBOURS for values in series) or any(
-        separation(place, event) >= TELLING_AUC for event in dichotomies(outcomes)
+    events = np.array(list(dichotomies(outcomes)))
+    series = np.vstack([events, *([] if outcomes.time is None else [midranks(outcomes.time)])], dtype=float)
+    return bool(
+        (np.abs(correlation(series[:, :-1], series[:, 1:])) >= TELLING_NEIGHBOURS).any()
+        or (separation(np.arange(len(outcomes), dtype=float), events) >= TELLING_AUC).any()
     )
 
 
 def telling_differences(values: Floats, time: Floats) -> list[tuple[int, int]]:
     """The pairs of columns whose difference follows the time, each over the rows where both have a value."""
-    filled = (~np.isnan(values)).astype(float)
-    x = np.nan_to_num(values - np.nanmean(values, axis=0))
-    t = (time - time.mean())[:, None]
-    count = np.maximum(filled.T @ filled, 1)
-    sums, squares, products = x.T @ filled, (x * x).T @ filled, (x * t).T @ filled
-    difference, total = sums - sums.T, (filled * t).T @ filled
+    known = ~np.isnan(values)
+    x, filled, t = _centred(values, known), known.astype(float), time - time.mean()
+    patterns = filled[:1] if known.all() else filled  # Without gaps, a column has the same sums in each pair.
+
+    def over_both(terms: Floats) -> Floats:
+        return np.broadcast_to(terms @ patterns.T, (len(x), len(x)))
+
+    count = np.maximum(over_both(filled), 1)
+    sums, squares, products = over_both(x), over_both(x * x), over_both(x * t)
+    difference, total = sums - sums.T, over_both(filled * t)
     covariance = products - products.T - difference * total / count
-    spread = squares + squares.T - 2 * x.T @ x - difference**2 / count
-    time_spread = (filled * t * t).T @ filled - total**2 / count
+    spread = squares + squares.T - 2 * (x @ x.T) - difference**2 / count
+    time_spread = over_both(filled * t**2) - total**2 / count
     varies = (spread > 1e-9 * (squares + squares.T)) & (time_spread > 1e-9) & (count >= 15)
     telling = varies & (covariance > 0.95 * np.sqrt(np.abs(spread * time_spread)))
     return [(int(later), int(earlier)) for later, earlier in np.argwhere(telling)]

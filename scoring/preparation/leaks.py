@@ -9,13 +9,11 @@ import numpy as np
 
 from scoring.data import Floats, Outcomes
 from scoring.errors import InputError, TooLargeError
-from scoring.inputs.cells import numbers_or_gaps
 from scoring.inputs.header import name_key
 from scoring.inputs.outcomes import DAYS_IN
 from scoring.inputs.problems import counted, listed, quoted
-from scoring.inputs.sheets import Sheet, read_sheets
-from scoring.inputs.table import Table
-from scoring.inputs.unpacking import unpack
+from scoring.inputs.sheets import Sheet
+from scoring.inputs.table import Opened, Table
 from scoring.preparation.column_checks import check_columns
 from scoring.preparation.evidence import order_tells
 from scoring.preparation.linking import count_mentions, find_links, loose_table
@@ -28,6 +26,8 @@ DATA_FILE = re.compile(
 )
 """Files that may hold a table even though they cannot be read."""
 LEAST_MENTIONS = 5
+NEARLY_ALL = 0.98
+_NUMBER = re.compile(r"[1-9]\d{0,9999}")
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ def check_ids(hidden: Mapping[str, Outcomes]) -> list[Finding]:
     """Ids are tried in the order of their text, of their numbers, and of their text read backwards."""
     findings = []
     for name, outcomes in hidden.items():
-        numbers = [[(len(digits), digits) for digits in re.findall(r"[1-9]\d*", id_)] for id_ in outcomes.ids]
-        orders = (outcomes.ids.tolist(), numbers, [id_[::-1] for id_ in outcomes.ids])
+        ids = outcomes.ids.tolist()
+        orders = (ids, list(map(_by_numbers, ids)), [id_[::-1] for id_ in ids])
         if any(
             order_tells(outcomes.take(np.array(sorted(range(len(keys)), key=keys.__getitem__))))
             for keys in orders
@@ -78,17 +78,26 @@ def check_ids(hidden: Mapping[str, Outcomes]) -> list[Finding]:
     return findings
 
 
+def _by_numbers(id_: str) -> str:
+    """Sorts as its numbers do: each is led by its length."""
+    return "".join([chr(len(digits)) + digits for digits in _NUMBER.findall(id_)])
+
+
 def check_download(data: bytes, name: str, hidden: Mapping[str, Outcomes], columns: Columns) -> list[Finding]:
+    return check_opened(Opened(data, name, [columns.id]), hidden, columns)
+
+
+def check_opened(file: Opened, hidden: Mapping[str, Outcomes], columns: Columns) -> list[Finding]:
     """Look through every table in a file that participants can get, in any archive or sheet."""
     findings: dict[str, Finding] = {}
-    for finding in _check_file(data, name, hidden, columns):
+    for finding in _check_file(file, hidden, columns):
         findings.setdefault(finding.key, finding)
     return sorted(findings.values(), key=lambda finding: not finding.refuse)
 
 
-def _check_file(
-    data: bytes, name: str, hidden: Mapping[str, Outcomes], columns: Columns
-) -> Iterator[Finding]:
+def _check_file(file: Opened, hidden: Mapping[str, Outcomes], columns: Columns) -> Iterator[Finding]:
+    data, name = file.data, file.name
+
     def unchecked(source: str, error: InputError) -> Finding:
         message = (
             f"This could not be checked. {error.problems[0]} Are you sure that it holds no hidden outcome?"
@@ -96,14 +105,14 @@ def _check_file(
         return _finding(f"unchecked:{hashlib.sha256(data).hexdigest()}", False, message, "", source)
 
     try:
-        parts = unpack(data, name)
+        parts = file.parts
     except InputError as error:
         yield unchecked(name, error)
         return
     for part in parts:
         try:
-            for sheet in read_sheets(part, name, {name_key(columns.id)}):
-                table = loose_table(sheet, columns)
+            for sheet in file.sheets_of(part):
+                table = loose_table(file, sheet)
                 source = f"{name} ({sheet.name})" if sheet.name else name
                 for set_name, outcomes in hidden.items():
                     yield from _check_table(sheet, table, source, set_name, outcomes, columns)
@@ -166,7 +175,9 @@ def _columns_of_times(table: Table, outcomes: Outcomes, columns: Columns) -> Ite
         copies = np.searchsorted(held, wanted, "right") - np.searchsorted(held, wanted)
         return np.minimum(copies, counts).sum() / len(times)
 
-    for place, name in enumerate(table.header):
-        held = np.sort(numbers_or_gaps(table.column(place)).clip(-1, 1e9).round(6))
-        if share(distinct, held) >= 0.98 and share(decoys, held) <= 0.8:
-            yield name
+    # Only the values in the range of the times can count.
+    within = (table.numbers > distinct[0] - 1e-5) & (table.numbers < decoys[-1] + 1e-5)
+    for place in np.flatnonzero(within.sum(axis=1) / len(times) >= NEARLY_ALL).tolist():
+        held = np.sort(table.numbers[place, within[place]].round(6))
+        if share(distinct, held) >= NEARLY_ALL and share(decoys, held) <= 0.8:
+            yield table.header[place]
