@@ -20,6 +20,7 @@ from leaderboard.models import Preview
 from leaderboard.publication import afterwards, contents, handouts, obstacles, publishing, releases, scope
 from leaderboard.publication.options import Options, last_published
 from scoring.errors import InputError
+from scoring.inputs.outcomes import read_outcomes_table
 from submissions.models import Job
 from submissions.uploads import received
 from submissions.views.progress import progress_of
@@ -147,6 +148,9 @@ def _further(request: HttpRequest, challenge: Challenge, forms: Forms) -> str:
         reference=received(given["reference"]) if given["reference"] else None,
         acknowledge=given["acknowledge"],
     )
+    table = read_outcomes_table(*files["outcomes"], challenge.outcome_columns)
+    for notice in table.notices:
+        messages.warning(request, f"{table.source}: {notice}")
     return f"“{phase}” is open to the invited teams. Once it has closed, publish a new version."
 
 

@@ -219,7 +219,9 @@ def test_a_cohort_is_added_and_teams_invited_from_the_page(
     assert (str(teams["Owls"]), " checked", "Owls") in boxes
     assert sorted(label for _, ticked, label in boxes if not ticked) == ["=Wrens &lt;b&gt;", "Rooks"]
     with django_capture_on_commit_callbacks(execute=True):
-        assert "“Third trial” is open to the invited teams" in text(add(site.outcomes_file("third", 266)))
+        added = text(add(b"Third trial\n" + site.outcomes_file("third", 266)))
+        assert "“Third trial” is open to the invited teams" in added
+        assert "third.csv: Passed over 1 row above the table." in added
         both = {"third-trial-teams": [teams["Owls"], teams["Rooks"]]}
         assert "Invited: Owls, Rooks." in text(press(organiser, "invite", phase="third-trial", **both))
     assert [message.to for message in mailoutbox] == [[user.email] for user in trial.users[:2]]
