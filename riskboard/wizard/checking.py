@@ -27,7 +27,9 @@ TITLES = {"check": "The check", "draft": "Saving the draft", "open": "Opening th
 
 
 def last_job(owner: User, set_up_id: int) -> Job | None:
-    """The one that makes the challenge outlives its set-up."""
+    """The one that makes the challenge outlives its set-up, whose id a restored site may use again."""
+    if set_up := owner.set_ups.filter(pk=set_up_id).first():
+        return set_up.jobs.first()
     return Job.objects.filter(kind=KIND, requested_by=owner, arguments__of=set_up_id).first()
 
 

@@ -276,3 +276,12 @@ def test_a_name_that_is_taken_meanwhile_leads_back_to_its_step(wizard):
     site.make_challenge("a-trial")
     assert wizard.send(action="open").step == "about"
     assert "already has a challenge called a-trial" in wizard.page.text
+
+
+def test_a_set_up_that_reuses_an_id_after_a_restore_gets_its_own_check(wizard):
+    wizard.start(trial=PLAIN)
+    set_up = SetUp.objects.get()
+    Job.objects.create(
+        kind="set-up", requested_by=set_up.owner, status=Job.Status.DONE, arguments={"of": set_up.pk}
+    )
+    assert wizard.go_to("check").page.context["downloads"]
