@@ -70,6 +70,11 @@ def match_rows(
     if others := np.count_nonzero(theirs):
         notices.append(f"Passed over {counted(int(others), 'row')} with ids of other validation sets.")
     if not ours.any():
+        if others:
+            problems.add(
+                f"The file has {counted(int(others), 'row')} with ids of another validation set. "
+                "Is it meant for another phase?"
+            )
         problems.raise_any()
     order = np.zeros(len(ids), dtype=np.int64)
     order[found[ours]] = np.arange(np.count_nonzero(ours))

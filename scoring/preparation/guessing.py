@@ -69,6 +69,9 @@ def guess_columns(table: Table) -> Guess:
     time = pick(NAMES["time"], _is_duration)
     event = pick(NAMES["event"], lambda column: 2 <= _levels(column) <= 3)
     outcome = pick(NAMES["outcome"], lambda column: 2 <= _levels(column) <= 12)
+    if not (time or event or outcome):
+        flags = (column for column in map(sample.column, reversed(free)) if try_flags(column) is not None)
+        outcome = next((column for column in flags if _levels(column) == 2), None)
     kind: OutcomeKind = "survival"
     if (
         time

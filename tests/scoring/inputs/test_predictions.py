@@ -156,3 +156,8 @@ def test_ids_are_text():
 def test_a_long_list_of_problems_is_cut_short():
     with pytest.raises(InputError, match=r"missing for 999 ids: .* and 994 more\.$"):
         read("id,score p0,1", ids=[f"p{at}" for at in range(1000)])
+
+
+def test_the_file_of_another_set_is_called_that():
+    with pytest.raises(InputError, match="The file has 2 rows with ids of another validation set"):
+        read("id,score x,1 y,2", other_ids={"x", "y"})

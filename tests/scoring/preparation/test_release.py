@@ -58,6 +58,11 @@ def test_a_censoring_flag_is_not_guessed_to_be_the_event():
     assert (guess.event, guess.time, guess.time_unit, guess.year) == (None, "OS months", "months", "year")
 
 
+def test_without_a_time_the_last_yes_or_no_column_is_guessed_to_be_the_outcome():
+    guess = guess_columns(as_table(TRIAL[["id", "marker"]].assign(dre=TRIAL.event, high_grade=TRIAL.event)))
+    assert (guess.type, guess.outcome) == ("binary", "high_grade")
+
+
 def test_a_random_split_is_stratified_seeded_and_blind_to_row_order():
     release = release_of()
     assert {name: len(each) for name, each in release.outcomes.items()} == {
