@@ -24,7 +24,7 @@ def cluster_colours(clusters: int) -> list[str]:
     return [theme.VERMILION, *between, theme.BLUE][: max(clusters, 1)]
 
 
-def heat_map(data: Mapping[str, Any], clusters: Sequence[str]) -> Spec:
+def heat_map(data: Mapping[str, Any], clusters: Sequence[str], units: str) -> Spec:
     values = np.array(data["percentiles"], dtype=float) / 100
     models, columns = values.shape
     height = min(row_height(models), 20) * models
@@ -50,7 +50,7 @@ def heat_map(data: Mapping[str, Any], clusters: Sequence[str]) -> Spec:
     lines = [dict(zip(("x", "y", "x2", "y2"), ends, strict=True)) for ends in above + beside]
     ends = {"x": theme.pixels("x"), "y": theme.pixels("y"), "x2": {"field": "x2"}, "y2": {"field": "y2"}}
     size = data["patients_per_column"]
-    footer = "Patients" if size == 1 else f"Patients, {size} to a column"
+    footer = units.capitalize() + f", {size} to a column" * (size > 1)
     layers = [
         *cells(values, RANKS, WIDTH, height),
         theme.layer("rect", strip, band),

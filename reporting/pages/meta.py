@@ -70,7 +70,7 @@ def _clusters(view: View) -> Iterator[Block]:
 
 def _figure(view: View, groups: dict[str, Result]) -> Spec:
     clusters = view.data["clusters"]
-    ranks = heat_map(view.data["heat_map"] | {"models": _labels(view)}, list(clusters["groups"]))
+    ranks = heat_map(view.data["heat_map"] | {"models": _labels(view)}, list(clusters["groups"]), view.units)
     panels = [("Risk scores", ranks)]
     if shown(groups):
         colours, notes = cluster_colours(len(groups)), [significance(view, clusters)]

@@ -15,7 +15,6 @@ from challenge.downloads import attachment
 from challenge.views.lookup import find_phase, logged_in
 from riskboard.api.fields import Name
 from riskboard.api.schema import A_FILE
-from scoring.metrics import METRICS
 from submissions import gate, intake
 from submissions.models import Submission
 from submissions.quota import quota_of
@@ -31,6 +30,7 @@ class Entry(Schema):
     score: float | None
     ci: list[float] | None
     metric: str
+    metric_label: str
     stood: bool | None
     message: str
     notices: list[str]
@@ -59,7 +59,8 @@ def _described(entry: Submission, *, to_organiser: bool = False) -> dict[str, An
     return {
         **asdict(gate.feedback(entry, to_organiser=to_organiser)),
         **{name: getattr(entry, name) for name in ("id", "notices", "number", "file_name", "file_hash")},
-        "metric": METRICS[entry.validation.challenge.settings.metric_name].label,
+        "metric": (metric := entry.validation.challenge.metric).name,
+        "metric_label": metric.label,
         "submitted_at": entry.created_at,
     }
 

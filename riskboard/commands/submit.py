@@ -43,7 +43,9 @@ def command(
     else:
         if answer["score"] is not None:
             low, high = answer["ci"]
-            click.echo(f"{answer['metric']} {answer['score']:.3f} (95% interval {low:.3f} to {high:.3f})")
+            click.echo(
+                f"{answer['metric_label']} {answer['score']:.3f} (95% interval {low:.3f} to {high:.3f})"
+            )
         click.echo(answer["message"])
     if answer.get("status") == "failed":
         raise SystemExit(1)

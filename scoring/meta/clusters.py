@@ -58,7 +58,7 @@ def meta_analysis(outcomes: Outcomes, models: Mapping[str, Predictions], setting
     for name, group in clusters["groups"].items():
         members = labels == name
         group.update(mean_rank=float(mean_rank[members].mean()), ids=clustered.ids[members].tolist())
-    clusters.update(n=len(rows), sampled=len(rows) < n, notes=_notes(cut, n, settings))
+    clusters.update(n=len(rows), sampled=len(rows) < n, notes=_notes(cut, outcomes, settings))
     return Meta(
         list(models),
         rows,
@@ -78,24 +78,25 @@ def _cluster(ranks: Floats, n: int, value: Floats, groups: int) -> tuple[Tree, C
     return tree, cut_tree(tree, ranks, groups)
 
 
-def _notes(cut: Cut, n: int, settings: Settings) -> list[str]:
+def _notes(cut: Cut, outcomes: Outcomes, settings: Settings) -> list[str]:
+    n, units = len(outcomes), "patients" if outcomes.patient_numbers is None else "records"
     sizes, notes = np.bincount(cut.labels), []
     if len(cut.labels) < n:
         notes.append(
-            f"Patients were clustered in a random sample of {len(cut.labels):,} of the {n:,}, "
+            f"{units.capitalize()} were clustered in a random sample of {len(cut.labels):,} of the {n:,}, "
             f"drawn with seed {settings.seed}."
         )
     if cut.joined:
         notes.append(
             f"A cut into {settings.clusters} groups split off outliers, so the tree was cut deeper, until "
-            f"{settings.clusters} clusters each held at least {cut.least:,} patients. The rest "
+            f"{settings.clusters} clusters each held at least {cut.least:,} {units}. The rest "
             f"({cut.joined:,}) joined the nearest of these."
         )
     if len(sizes) < settings.clusters:
         notes.append(f"The models tell too few patients apart to form {settings.clusters} groups.")
     elif sizes.min() < cut.least:
         notes.append(
-            f"No cut gives {settings.clusters} groups of at least {cut.least:,} patients, "
+            f"No cut gives {settings.clusters} groups of at least {cut.least:,} {units}, "
             f"so the smallest group holds only {sizes.min():,}."
         )
     return notes
