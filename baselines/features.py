@@ -19,7 +19,6 @@ from scoring.errors import InputError
 from scoring.inputs.cells import Column, code_key, is_missing, number_share, to_labels, to_numbers, try_flags
 from scoring.inputs.header import name_key
 from scoring.inputs.problems import Problems, listed, quoted
-from scoring.inputs.spans import Strings
 from scoring.settings import checked
 
 FeatureType = Literal["number", "category", "yes-no", "flag"]
@@ -217,7 +216,7 @@ def _yes_no(series: pd.Series) -> Floats:
     if values is None:
         column = Column.of(series)
         faulty = {
-            cell: try_flags(Column("", Strings.of([cell]), column.rows[:1])) is None
+            cell: try_flags(Column("", np.array([cell], object), column.rows[:1])) is None
             for cell in set(column.cells)
         }
         values = np.array([-faulty[cell] for cell in column.cells], float)

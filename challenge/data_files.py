@@ -57,11 +57,11 @@ def role_of(table: Table | None, columns: Columns, settings: Settings, hidden_id
     """The role that a download's content suggests."""
     if table is None:
         return Role.OTHER
-    ids = table.column(columns.id).spellings
+    ids = set(table.column(columns.id).cells)
     if len(ids) < len(table):
         return Role.OTHER
     if not hidden_ids.isdisjoint(ids):
-        return Role.FEATURES if table.spans.filled.sum() > len(ids) else Role.TEMPLATE
+        return Role.FEATURES if (table.cells != "").sum() > len(ids) else Role.TEMPLATE
     return Role.TRAINING if all(name in table for name in outcome_columns(columns, settings)) else Role.OTHER
 
 

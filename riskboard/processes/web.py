@@ -14,7 +14,6 @@ from gunicorn.glogging import Logger
 
 from riskboard.broker import app
 from riskboard.wsgi import application
-from scoring.inputs.table import warm_up_reader
 
 THREADS = 8  # Each has one database connection at most.
 
@@ -62,7 +61,6 @@ class Server(BaseApplication):
 def run(host: str, port: int, processes: int) -> None:
     get_resolver().url_patterns  # noqa: B018  Import every view once, before the fork.
     app.amqp.router  # noqa: B018  And the broker's transport, or the first upload would wait for it.
-    warm_up_reader()
     connections.close_all()
     gc.freeze()  # Or a large page would now and then wait while every module's objects are walked.
     Server(host, port, processes).run()

@@ -107,9 +107,7 @@ def _tidy() -> None:
 
 
 def _warm_up() -> None:
-    from scoring.inputs.table import warm_up_reader
     from scoring.scorer import warm_up
     from submissions import marking  # noqa: F401
 
     warm_up()
-    warm_up_reader()

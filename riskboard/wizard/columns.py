@@ -19,7 +19,6 @@ from scoring.inputs.outcomes import (
     resolve_columns,
 )
 from scoring.inputs.problems import quoted
-from scoring.inputs.spans import Spans
 from scoring.inputs.table import Table, read_table
 from scoring.metrics import METRICS
 from scoring.outcome_types import OUTCOME_TYPES
@@ -139,9 +138,7 @@ class ColumnsForm(StepForm):
 
 def _with_ids(table: Table, file_number: int) -> Table:
     ids = np.array([f"file {file_number} row {row}" for row in table.rows], dtype=object)
-    return replace(
-        table, header=(MADE_ID, *table.header), spans=Spans.of(np.column_stack([ids, table.cells]))
-    )
+    return replace(table, header=(MADE_ID, *table.header), cells=np.column_stack([ids, table.cells]))
 
 
 def _codes(tables: list[Table], name: str) -> dict[str, int]:

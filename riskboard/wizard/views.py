@@ -86,7 +86,7 @@ def _form_page(
 
 
 def _preview(table: Table) -> dict[str, Any]:
-    rows = table.spans[:PREVIEW_ROWS, :PREVIEW_COLUMNS].texts.tolist()
+    rows = table.cells[:PREVIEW_ROWS, :PREVIEW_COLUMNS].tolist()
     return {"table": table, "header": table.header[:PREVIEW_COLUMNS], "rows": rows}
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -13,13 +14,11 @@ from numpy.typing import NDArray
 from scoring.data import Flags, Floats, Ints, Texts
 from scoring.errors import InputError
 from scoring.inputs.problems import Problems, counted, listed, quoted
-from scoring.inputs.spans import COMMA, EMPTY, OTHER, POINT, WORD, Spans, Strings
 
 MISSING = frozenset(
     {"", ".", "-", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "#null!"}
 )
 """Not "none" or "unknown", which are often real levels."""
-_LONGEST_MISSING = max(len(word.encode()) for word in MISSING)
 EVENT_WORDS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "dead", "died", "deceased"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "alive", "censored", "living"), False),
@@ -40,12 +39,12 @@ _SMALL_WHOLE = re.compile(r"[-+]?\d{1,3}")
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    spans: Spans
+    cells: Texts
     rows: Ints
     """Each cell's row number in the file."""
     source: str = ""
     separator: str = ""
-    ids: Spans | None = None
+    ids: Texts | None = None
     """If given, messages name each row's id too."""
 
     @classmethod
@@ -53,20 +52,13 @@ class Column:
         """From a pandas Series, such as a column of `Table.frame`."""
         cells = ["" if gap else str(cell).strip() for cell, gap in zip(series, series.isna(), strict=True)]
         source, separator = (series.attrs.get(key, "") for key in ("source", "separator"))
-        return cls(str(series.name), Strings.of(cells), series.index.to_numpy(), source, separator)
-
-    @property
-    def cells(self) -> Texts:
-        return self.spans.texts
-
-    @property
-    def spellings(self) -> list[str]:
-        """The different cells."""
-        return self.spans.distinct[0].texts.tolist()
+        return cls(
+            str(series.name), np.array(cells, dtype=object), series.index.to_numpy(), source, separator
+        )
 
     def take(self, rows: NDArray[Any]) -> Self:
         ids = None if self.ids is None else self.ids[rows]
-        return replace(self, spans=self.spans[rows], rows=self.rows[rows], ids=ids)
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows], ids=ids)
 
     def refuse(self, faulty: Flags, cause: str, advice: str = "") -> None:
         """If any cell is faulty, raise an error that reads "Column x <cause> in 2 rows: ..."."""
@@ -74,8 +66,8 @@ class Column:
             return
 
         def show(at: int) -> str:
-            id_, cell = ("" if spans is None else spans[[at]].texts[0] for spans in (self.ids, self.spans))
-            about = [f"id {quoted(id_)}"] * bool(id_) + [quoted(cell)] * bool(cell)
+            about = [] if self.ids is None or not self.ids[at] else [f"id {quoted(self.ids[at])}"]
+            about += [quoted(self.cells[at])] if self.cells[at] else []
             return f"row {self.rows[at]}" + (f" ({': '.join(about)})" if about else "")
 
         places = np.flatnonzero(faulty)
@@ -88,15 +80,12 @@ class Column:
 
 
 def is_missing(column: Column) -> Flags:
-    return gaps_in(column.spans)
+    lowered = map(str.lower, column.cells)
+    return np.fromiter(map(MISSING.__contains__, lowered), dtype=bool, count=len(column.cells))
 
 
-def gaps_in(cells: Spans) -> Flags:
-    kinds = cells.decimals[1]
-    gaps = kinds == EMPTY
-    if (is_text := kinds >= WORD).any() and (short := is_text & (cells.sizes <= _LONGEST_MISSING)).any():
-        gaps[short] = cells[short].each(lambda cell: cell.lower() in MISSING, bool)
-    return gaps
+def _each(column: Column, meaning: Any, dtype: type) -> NDArray[Any]:
+    return np.fromiter(map(meaning, column.cells), dtype=dtype, count=len(column.cells))
 
 
 def to_numbers(column: Column, *, allow_missing: bool = False) -> Floats:
@@ -106,7 +95,7 @@ def to_numbers(column: Column, *, allow_missing: bool = False) -> Floats:
         return values
     missing = is_missing(column) | (column.cells == "None")
     text = np.isnan(values) & ~missing
-    percent = text & column.spans.each(lambda cell: cell.endswith("%"), bool)
+    percent = text & _each(column, lambda cell: cell.endswith("%"), bool)
     problems = Problems(column.source)
     for faulty, cause, advice in (
         (missing & (not allow_missing), "has no value", ""),
@@ -146,49 +135,42 @@ def number_share(column: Column) -> float:
 
 def _parse_numbers(column: Column) -> tuple[Floats, Flags]:
     """Each cell's value or NaN, and the cells like 1,234 whose meaning the column leaves open."""
-    unclear = np.zeros(len(column.spans), dtype=bool)
+    unclear = np.zeros(len(column.cells), dtype=bool)
     if (values := _plain_numbers(column)) is not None:
         return values, unclear
-    readings = {cell: _readings(cell) for cell in column.spellings}
+    readings = {cell: _readings(cell) for cell in set(column.cells)}
     open_cells = {cell for cell, both in readings.items() if len(set(both.values())) > 1}
     marks = {mark for both in readings.values() if len(both) == 1 for mark in both}
     if not marks:
         marks = {mark for cell in open_cells for mark in ".," if mark in cell}
         if column.separator == ";":
-            marks = set() if _may_be_thousands(column.spans) else marks
+            marks = set() if _may_be_thousands(column.cells) else marks
         elif "," in marks:
             marks = set()
     mark = marks.pop() if len(marks) == 1 else ""
     if not mark:
-        unclear = column.spans.each(open_cells.__contains__, bool)
+        unclear = _each(column, open_cells.__contains__, bool)
     value = {cell: both.get(mark, next(iter(both.values()), math.nan)) for cell, both in readings.items()}
-    return column.spans.each(value.__getitem__, float), unclear
+    return _each(column, value.__getitem__, float), unclear
 
 
 def _plain_numbers(column: Column) -> Floats | None:
     """At C's speed, for the usual column: numbers with one evident decimal mark, and gaps."""
-    values, kinds = column.spans.decimals
-    values, counts = values.copy(), np.bincount(kinds, minlength=OTHER + 1)
-    if counts[EMPTY] + counts[WORD] == len(kinds):
-        return values
-    rest, text = np.empty(0, np.int64), ""
-    if counts[WORD] or counts[OTHER]:  # such as 1e-3, or with all the 17 digits of a double
-        rest = np.flatnonzero((kinds >= WORD) & ~is_missing(column))
-        text = column.spans[rest].joined()
-    has_point, has_comma = counts[POINT] or "." in text, counts[COMMA] or "," in text
-    if "_" in text or (has_point and has_comma):  # Python reads 1_0 as ten
+    cells, text = column.cells, "".join(column.cells.tolist())
+    if "_" in text or (column.separator == ";" and _may_be_thousands(cells)):  # Python reads 1_0 as ten
         return None
-    if (has_point or has_comma) and column.separator == ";" and _may_be_thousands(column.spans):
-        return None
-    if has_comma and all(_GROUPED.fullmatch(cell) for cell in column.spans if "," in cell):
-        return None
+    if "," in text:
+        if "." in text or all(_GROUPED.fullmatch(cell) for cell in cells if "," in cell):
+            return None
+        cells = _each(column, lambda cell: cell.replace(",", "."), object)
     with suppress(ValueError):
-        values[rest] = np.fromiter(map(float, text.replace(",", ".").split("\0")[:-1]), float)
-        return values
+        return cells.astype(np.float64)
+    with suppress(ValueError):
+        return np.where(is_missing(column), "nan", cells).astype(np.float64)
     return None
 
 
-def _may_be_thousands(cells: Spans) -> bool:
+def _may_be_thousands(cells: Texts) -> bool:
     """Like 403, 1.838, 96: a mark only ever before three digits, beside whole numbers under 1000."""
     return (
         all(
@@ -227,15 +209,15 @@ def code_key(cell: str) -> str:
 
 def try_flags(column: Column) -> Floats | None:
     """1 and 0 for a column of yes and no, however spelt, with NaN for a gap. None for any other column."""
-    keys = {cell: code_key(cell) for cell in column.spellings}
+    keys = {cell: code_key(cell) for cell in set(column.cells)}
     words = set(keys.values()) - MISSING
     if not words <= EVENT_WORDS.keys():
         return None
-    return column.spans.each(lambda cell: EVENT_WORDS.get(keys[cell], math.nan), float)
+    return _each(column, lambda cell: EVENT_WORDS.get(keys[cell], math.nan), float)
 
 
 def to_events(column: Column, event_value: str | None = None) -> Flags:
-    keys = {cell: code_key(cell) for cell in column.spellings}
+    keys = {cell: code_key(cell) for cell in set(column.cells)}
     codes = set(keys.values()) - MISSING
     event = None if event_value is None else code_key(event_value)
     # A column that only marks the events, as the DREAM core table does with YES, leaves the rest blank.
@@ -243,7 +225,7 @@ def to_events(column: Column, event_value: str | None = None) -> Flags:
     gaps = {cell for cell, key in keys.items() if key in MISSING and not (only_marks and key in ("", "."))}
     problems = Problems(column.source)
     with problems.collect():
-        column.refuse(column.spans.each(gaps.__contains__, bool), "has no value")
+        column.refuse(_each(column, gaps.__contains__, bool), "has no value")
     if event is not None and event not in codes:
         problems.add(
             f"Column {quoted(column.name)} never holds the event value {quoted(event_value or '')}. "
@@ -253,22 +235,22 @@ def to_events(column: Column, event_value: str | None = None) -> Flags:
         with problems.collect():
             unknown = codes - EVENT_WORDS.keys()
             column.refuse(
-                column.spans.each(lambda cell: keys[cell] in unknown, bool),
+                _each(column, lambda cell: keys[cell] in unknown, bool),
                 "is not 1/0, true/false, yes/no or dead/alive",
                 f"Its values are {listed(sorted(codes))}. If that is its coding, name the value that means "
                 "the event (--event-value, or columns.event_value).",
             )
     problems.raise_any()
     events = {cell for cell, key in keys.items() if (EVENT_WORDS.get(key) if event is None else key == event)}
-    return column.spans.each(events.__contains__, bool)
+    return _each(column, events.__contains__, bool)
 
 
 def to_labels(column: Column) -> Texts:
     """Names such as cohorts'. Spellings that differ only in case or a final stop become the commonest one."""
-    column.refuse(~column.spans.filled, "has no value")
-    counts = dict(zip(column.spellings, np.bincount(column.spans.distinct[1]).tolist(), strict=True))
+    column.refuse(column.cells == "", "has no value")
+    counts = Counter(column.cells)
     usual: dict[str, str] = {}
     for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
         usual.setdefault(code_key(cell), cell)
     spelling = {cell: usual[code_key(cell)] for cell in counts}
-    return column.spans.each(spelling.__getitem__, object)
+    return _each(column, spelling.__getitem__, object)

@@ -5,10 +5,9 @@ import warnings
 
 import numpy as np
 
-from scoring.data import Flags, Floats, Ints
+from scoring.data import Floats, Ints
 from scoring.inputs.cells import Column, code_key, is_missing
 from scoring.inputs.problems import Problems
-from scoring.inputs.spans import WORD, Spans
 
 _YEAR = r"(?:1[89]|2[01])\d\d"
 _CLOCK = re.compile(r"[t :]\d{1,2}:\d\d.*")
@@ -21,7 +20,8 @@ _DATE = re.compile(
 
 def to_years(column: Column) -> Ints:
     """From years, or from dates with the year in full. The order of day and month does not matter here."""
-    years = column.spans.each(lambda cell: _year(code_key(cell)), np.int64)
+    found = {cell: _year(code_key(cell)) for cell in set(column.cells)}
+    years = np.array([found[cell] for cell in column.cells], dtype=np.int64)
     missing = is_missing(column)
     problems = Problems(column.source)
     with problems.collect():
@@ -46,19 +46,13 @@ def _year(text: str) -> int:
     return int(years.pop()) if len(years) == 1 else -1
 
 
-def may_be_dates(cells: Spans) -> Flags:
-    """For each column of a table. Of plain numbers, only the likes of 20190331 are dates."""
-    values, kinds = cells.decimals
-    return np.asarray(((kinds >= WORD) | (values > 1800_00_00)).any(axis=0))
-
-
 def try_days(column: Column) -> Floats | None:
     """Dates as days since 1970, with NaN for the rest; None unless the column is mostly dates.
 
     Day and month are taken in the order that fits most cells, so this is for looking at a column only.
     """
-    filled = np.flatnonzero(~is_missing(column))
-    sample = [_CLOCK.sub("", cell[:60].casefold()) for cell in column.spans[filled[:20]].texts]
+    filled = column.cells[~is_missing(column)]
+    sample = [_CLOCK.sub("", cell[:60].casefold()) for cell in filled[:20]]
     if 2 * sum(bool(_DATE.fullmatch(cell) or _COMPACT_DATE.fullmatch(cell)) for cell in sample) <= len(
         sample
     ):

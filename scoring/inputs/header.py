@@ -3,12 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from functools import lru_cache
 from typing import NamedTuple
 
 from scoring.errors import InputError
 from scoring.inputs.cells import MISSING
-from scoring.inputs.spans import Index, Spans
 
 TOP_ROWS = 50
 """How many rows that are not empty are searched."""
@@ -32,12 +30,7 @@ class Start(NamedTuple):
 
 def name_key(name: str) -> str:
     """What `riskScoreGlobal`, `risk_score_global` and `Risk Score Global` have in common."""
-    return _key(name[:200])
-
-
-@lru_cache(4096)
-def _key(name: str) -> str:
-    return _SPACING.sub("", unicodedata.normalize("NFKC", name).casefold())
+    return _SPACING.sub("", unicodedata.normalize("NFKC", name[:200]).casefold())
 
 
 def is_note(cells: list[str]) -> bool:
@@ -45,7 +38,7 @@ def is_note(cells: list[str]) -> bool:
     return cells[0].startswith(("# ", "##", "```"))
 
 
-def find_start(top: list[Row], expect: Collection[str], ids: Index | None, source: str) -> Start:
+def find_start(top: list[Row], expect: Collection[str], ids: Collection[str], source: str) -> Start:
     """`expect` holds the keys of likely column names, and `ids` values that only data rows hold."""
     counts = [_filled(row.cells) for row in top]
     usual = sorted(counts)[len(counts) // 2]
@@ -74,23 +67,19 @@ def _has_values(cells: list[str]) -> bool:
     return any(cell and (_VALUE.fullmatch(cell) or cell.casefold() in MISSING) for cell in cells)
 
 
-def _has_ids(cells: list[str], ids: Index | None) -> bool:
-    return ids is not None and ids.holds_any(Spans.of(cells))
-
-
-def _by_shape(top: list[Row], wide: list[int], ids: Index | None) -> Start:
+def _by_shape(top: list[Row], wide: list[int], ids: Collection[str]) -> Start:
     """The first wide row, unless a row of names opens a wider or separate block of values further down."""
     start = wide[0]
     for at in wide[1:]:
         cells = top[at].cells
-        if at + 1 >= len(top) - at or _has_ids(cells, ids):
+        if at + 1 >= len(top) - at or any(cell in ids for cell in cells):
             break
         opens_block = top[at].number > top[at - 1].number + 1 and _filled(cells) >= _filled(top[start].cells)
         is_wider = _filled(cells) > _filled(top[start].cells)
         if (opens_block or is_wider) and not _has_values(cells) and _has_values(top[at + 1].cells):
             start = at
     cells = top[start].cells
-    is_data = bool(cells[0]) and (_has_ids(cells, ids) or any(map(_FRACTION.fullmatch, cells)))
+    is_data = bool(cells[0]) and any(cell in ids or _FRACTION.fullmatch(cell) for cell in cells)
     return Start(start, has_header=not is_data)
 
 

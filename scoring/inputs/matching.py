@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
@@ -12,13 +13,13 @@ from scoring.inputs.cells import Column
 from scoring.inputs.header import name_key
 from scoring.inputs.outcomes import refuse_repeats
 from scoring.inputs.problems import Problems, counted, listed
-from scoring.inputs.spans import Index, Spans
 from scoring.inputs.table import UNNAMED, Table, read_table
 
 SAMPLE_ROWS = 2_000
 ID_NAME = re.compile(r".*id|rpt|patient|subject|sample|case|participant")
 ROW_NAMES = re.compile(r"unnamed:0|index|level0|row|rownames|rowid|x|1")
 """What R and pandas call row numbers that were saved and read again."""
+OTHER, UNKNOWN = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Matched:
     notices: list[str]
 
     def column(self, place: int) -> Column:
-        return replace(self.table.column(place), ids=self.table.spans[:, self.id_place])
+        return replace(self.table.column(place), ids=self.table.cells[:, self.id_place])
 
     @property
     def value_places(self) -> list[int]:
@@ -45,20 +46,20 @@ class Matched:
 def match_rows(
     data: bytes, name: str, ids: Texts, other_ids: Collection[str], value_names: Collection[str]
 ) -> Matched:
-    known = Index(Spans.of(np.append(ids, np.fromiter(other_ids, object)) if len(other_ids) else ids))
-    table = read_table(data, name, expect=["id", *value_names], ids=known)
-    id_place = _find_ids(table, known, {name_key(name) for name in value_names}, ids)
+    places = dict.fromkeys(other_ids, OTHER)
+    places.update(zip(ids.tolist(), range(len(ids)), strict=True))
+    table = read_table(data, name, expect=["id", *value_names], ids=places)
+    id_place = _find_ids(table, places, {name_key(name) for name in value_names}, ids)
     given = table.column(id_place)
-    found = known.places(given.spans)
-    unknown, theirs = found < 0, found >= len(ids)
-    ours = ~(unknown | theirs)
+    found = np.fromiter(map(places.get, given.cells.tolist(), repeat(UNKNOWN)), np.int64, len(table))
+    ours = found >= 0
     counts = np.bincount(found[ours], minlength=len(ids))
-    missing = ids[counts == 0]
+    missing, unknown = ids[counts == 0], found == UNKNOWN
     problems = Problems(name)
     if len(missing):
         problems.add(f"Predictions are missing for {counted(len(missing), 'id')}: {listed(missing)}.")
     if unknown.any():
-        blank = ~given.spans.filled
+        blank = given.cells == ""
         with problems.collect():
             given.refuse(blank, "has no id")
         with problems.collect():
@@ -67,7 +68,7 @@ def match_rows(
         with problems.collect():
             refuse_repeats(given.take(ours))
     notices = list(table.notices)
-    if others := np.count_nonzero(theirs):
+    if others := np.count_nonzero(found == OTHER):
         notices.append(f"Passed over {counted(int(others), 'row')} with ids of other validation sets.")
     if not ours.any():
         if others:
@@ -81,13 +82,13 @@ def match_rows(
     return Matched(table if ours.all() else table.take(ours), id_place, order, problems, notices)
 
 
-def _find_ids(table: Table, known: Index, value_keys: Collection[str], ids: Texts) -> int:
+def _find_ids(table: Table, known: dict[str, int], value_keys: Collection[str], ids: Texts) -> int:
     """The column that holds the ids. Where ids are numbers, row numbers and ranks can look like them."""
-    sample = table.spans[:SAMPLE_ROWS]
+    sample = table.cells[:SAMPLE_ROWS]
     keys = [name_key(name) for name in table.header]
-    if "id" in keys and "id" not in value_keys and known.holds_any(sample[:, keys.index("id")]):
+    if "id" in keys and "id" not in value_keys and not known.keys().isdisjoint(sample[:, keys.index("id")]):
         return keys.index("id")
-    hits = [len(set(column) - {-1}) for column in known.places(sample).T.tolist()]
+    hits = [len(known.keys() & column) for column in sample.T.tolist()]
     places = [at for at, key in enumerate(keys) if hits[at] and key not in value_keys]
     if len(keys) > 2:
         named = [at for at, key in enumerate(keys) if ID_NAME.fullmatch(key) and not ROW_NAMES.fullmatch(key)]
@@ -96,7 +97,7 @@ def _find_ids(table: Table, known: Index, value_keys: Collection[str], ids: Text
     if not places:
         raise InputError(
             f"No column holds the ids of the validation set, such as {listed(ids[:3])}. The columns are "
-            f"{listed(table.header)}. {_near_miss(sample[:, :5].texts.ravel(), ids)}".strip(),
+            f"{listed(table.header)}. {_near_miss(sample[:, :5].ravel(), ids)}".strip(),
             source=table.source,
         )
     most = max(hits[at] for at in places)
@@ -110,8 +111,8 @@ def _is_row_numbers(table: Table, place: int, id_place: int) -> bool:
     name = table.header[place]
     if place >= id_place or not (UNNAMED.fullmatch(name) or ROW_NAMES.fullmatch(name_key(name))):
         return False
-    cells = table.column(place).cells
-    return all(map(str.isdigit, cells)) or bool((cells == table.column(id_place).cells).all())
+    cells = table.cells[:, place]
+    return all(map(str.isdigit, cells)) or bool((cells == table.cells[:, id_place]).all())
 
 
 def ascii_part(text: str) -> str:

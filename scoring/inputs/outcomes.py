@@ -1,6 +1,7 @@
 """Reads what happened to the patients."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -78,7 +79,7 @@ def outcomes_in_file_order(table: Table, columns: Columns, settings: Settings) -
     ids = table.column(columns.id)
 
     def column(name: str) -> Column:
-        return replace(table.column(name), ids=ids.spans)
+        return replace(table.column(name), ids=ids.cells)
 
     found: dict[str, Any] = {}
     problems = Problems(table.source)
@@ -113,9 +114,9 @@ def outcomes_in_file_order(table: Table, columns: Columns, settings: Settings) -
 
 
 def refuse_repeats(ids: Column, advice: str = "") -> None:
-    spellings, codes = ids.spans.distinct
-    if len(spellings) < len(codes):
-        repeated = (np.bincount(codes)[codes] > 1) & ids.spans.filled
+    if len(set(ids.cells)) < len(ids.cells):
+        counts = Counter(ids.cells)
+        repeated = np.array([counts[cell] > 1 and cell != "" for cell in ids.cells])
         places = np.flatnonzero(repeated)
         together = ids.take(places[id_order(ids.cells[places])])
         together.refuse(repeated[places], "has a repeated id", advice)
@@ -156,7 +157,8 @@ def _patients(column: Column) -> Texts:
 
 def _class_indices(column: Column, classes: tuple[str, ...]) -> Ints:
     index = {code_key(name): at for at, name in enumerate(classes)}
-    labels = column.spans.each(lambda cell: index.get(code_key(cell), -1), np.int64)
+    known = {cell: index.get(code_key(cell), -1) for cell in set(column.cells)}
+    labels = np.array([known[cell] for cell in column.cells], dtype=np.int64)
     column.refuse(labels < 0, "has an unknown class or none", f"The classes are {listed(classes, most=12)}.")
     return labels
 

@@ -112,7 +112,7 @@ def _score_place(matched: Matched, chosen: str | None) -> int:
     named = [at for at in places if keys[at] == SCORE_KEYS[0]] or [
         at for at in places if keys[at] in SCORE_KEYS
     ]
-    if named and all((table.column(at).cells == table.column(named[0]).cells).all() for at in named[1:]):
+    if named and all((table.cells[:, at] == table.cells[:, named[0]]).all() for at in named[1:]):
         return named[0]
     numeric = named or [at for at in places if number_share(table.column(at))]
     if len(numeric) == 1:
@@ -173,7 +173,7 @@ def _read_classes(matched: Matched, places: list[int], settings: Settings) -> di
     totals = probabilities.sum(axis=1)
     off = np.flatnonzero(np.abs(totals - 1) > ROUNDING * len(places) + 1e-9)
     if len(off):
-        rows, ids = matched.table.rows, matched.table.column(matched.id_place).cells
+        rows, ids = matched.table.rows, matched.table.cells[:, matched.id_place]
         where = listed(off, lambda at: f"row {rows[at]} (id {quoted(ids[at])}: {totals[at]:.4g})")
         matched.problems.add(f"The class probabilities do not sum to 1 in {where}.")
     endpoint = np.isin(settings.classes, settings.endpoint_classes)

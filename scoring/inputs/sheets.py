@@ -1,14 +1,17 @@
 """Rows of text cells from a text file or a workbook, before anything is known about the header."""
 
+import csv
+import io
 import json
 import re
 import subprocess
 import sys
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 
 import charset_normalizer
 import numpy as np
@@ -16,7 +19,6 @@ import numpy as np
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs import limits, workbook_process
 from scoring.inputs.header import name_key
-from scoring.inputs.rows import Rows, grid_rows, text_rows
 from scoring.inputs.unpacking import Part
 
 SEPARATORS = "\t;|, "
@@ -55,22 +57,23 @@ class Sheet:
 
     @cached_property
     def height(self) -> int:
-        return _count(self.text, "\n") + 1 if self.separator else len(self.grid)
+        return self.text.count("\n") + 1 if self.separator else len(self.grid)
 
-    @cached_property
-    def gaps(self) -> int:
-        """Those between the cells of a text. A run of spaces is one."""
-        if self.separator != " ":
-            return _count(self.text, self.separator)
-        is_space = np.frombuffer(self.text.encode(errors="replace"), np.uint8) == ord(" ")
-        return int(np.count_nonzero(is_space[1:] > is_space[:-1]))
-
-    @cached_property
-    def rows(self) -> Rows:
+    @contextmanager
+    def reading(self, *, strict: bool = True) -> Iterator[Iterable[list[str]]]:
+        """Every row, empty ones too, so that they can be numbered."""
         if not self.separator:
-            return grid_rows(self.grid)
-        _check_lines(self.text)
-        return text_rows(self.text, self.separator, self.height, self.gaps)
+            yield self.grid
+            return
+        reader = _split(chain.from_iterable(_blocks(self.text)), self.separator, strict=strict)
+        try:
+            yield reader
+        except csv.Error as error:
+            raise InputError(
+                f"Row {reader.line_num} cannot be read: a quotation mark in or above it is out of place "
+                f"or never closed, or a cell is longer than {csv.field_size_limit():,} characters.",
+                source=self.source,
+            ) from error
 
 
 def read_sheets(part: Part, source: str, expect: Collection[str] = ()) -> list[Sheet]:
@@ -97,9 +100,9 @@ def read_sheets(part: Part, source: str, expect: Collection[str] = ()) -> list[S
         separator = _find_separator(text, expect)
     if separator == " ":
         text = re.sub(r"(?<! ) +$", "", text, flags=re.MULTILINE)
-    sheet = Sheet(part.name, source, text, separator, code_page=CODE_PAGES.get(decoded.encoding, ""))
-    limits.check_count(sheet.gaps, limits.MAX_CELLS, "cells", source)
-    return [sheet]
+    if len(text) > limits.MAX_CELLS:
+        limits.check_count(_count_gaps(text, separator), limits.MAX_CELLS, "cells", source)
+    return [Sheet(part.name, source, text, separator, code_page=CODE_PAGES.get(decoded.encoding, ""))]
 
 
 def _tidy(text: str) -> str:
@@ -109,21 +112,27 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
-def _count(text: str, letter: str) -> int:
-    """NumPy counts several times as fast as `str` does."""
-    if not letter.isascii():
-        return text.count(letter)
-    blocks = (text[at : at + 250_000].encode(errors="replace") for at in range(0, len(text), 250_000))
-    return sum(int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(letter))) for block in blocks)
+def _count_gaps(text: str, separator: str) -> int:
+    """Those between cells. A run of spaces is one."""
+    if separator != " ":
+        return text.count(separator)
+    is_space = np.frombuffer(text.encode(), np.uint8) == ord(" ")
+    return int(np.count_nonzero(is_space[1:] > is_space[:-1]))
 
 
-def _check_lines(text: str) -> None:
+def _blocks(text: str) -> Iterator[Iterable[str]]:
+    """The lines, a block at a time: a StringIO of the whole would take four bytes a letter."""
     start = 0
     while start < len(text):
         end = text.find("\n", start + 65_536) + 1 or len(text)
         if end - start > 65_536 + 200 * limits.MAX_COLUMNS:
             raise TooLargeError(f"A row is too long: the limit is {limits.MAX_COLUMNS:,} columns.")
+        yield io.StringIO(text[start:end])
         start = end
+
+
+def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _find_separator(text: str, expect: Collection[str]) -> str:
@@ -137,10 +146,10 @@ def _find_separator(text: str, expect: Collection[str]) -> str:
         return present[0] if present else ","
 
     def fit(separator: str) -> tuple[int, int]:
-        split = Sheet("", "", sample, separator).rows
-        if split.long_cell:
+        try:
+            rows = [row for row in _split(lines, separator) if row]
+        except csv.Error:
             return 0, 0
-        rows = [row for row in split.lists(np.arange(len(split))) if row]
         if separator == " ":  # prose splits on spaces too, so these rows must be alike
             rows = [[] if any(cell.endswith((",", ";", "|")) for cell in row) else row for row in rows]
         widths = [len(row) if separator == " " else min(len(row), 2) for row in rows]

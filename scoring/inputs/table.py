@@ -21,7 +21,6 @@ from scoring.inputs.cells import Column, numbers_or_gaps
 from scoring.inputs.header import TOP_ROWS, Row, find_start, name_key
 from scoring.inputs.problems import counted, listed, quoted
 from scoring.inputs.sheets import SAVE_AS, Sheet, read_sheets
-from scoring.inputs.spans import COMMA, OTHER, Index, Spans
 from scoring.inputs.unpacking import Part, unpack
 from scoring.inputs.writing import unescape
 
@@ -36,7 +35,7 @@ class Table:
     source: str
     header: tuple[str, ...]
     """A column without a name is called `column 3`, by its place."""
-    spans: Spans
+    cells: Texts
     """Rows × columns, without surrounding spaces."""
     rows: Ints
     """Each row's number in the file."""
@@ -45,11 +44,6 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    @property
-    def cells(self) -> Texts:
-        """Every cell as a string. For a column or a few rows, `column` and `spans` are far quicker."""
-        return self.spans.texts
 
     def __contains__(self, name: str) -> bool:
         return name_key(name) in self._places
@@ -86,19 +80,15 @@ class Table:
 
     def column(self, which: str | int) -> Column:
         place = self.index(which) if isinstance(which, str) else which
-        return Column(self.header[place], self.spans[:, place], self.rows, self.source, self.separator)
+        return Column(self.header[place], self.cells[:, place], self.rows, self.source, self.separator)
 
     @cached_property
     def numbers(self) -> Floats:
         """Columns × rows: `numbers_or_gaps` of every column."""
-        values, kinds = self.spans.decimals
-        numbers = values.T.copy()
-        for place in np.flatnonzero(((kinds == COMMA) | (kinds == OTHER)).any(axis=0)).tolist():
-            numbers[place] = numbers_or_gaps(self.column(place))
-        return numbers
+        return np.array([numbers_or_gaps(self.column(place)) for place in range(len(self.header))])
 
     def take(self, rows: NDArray[Any]) -> Self:
-        return replace(self, spans=self.spans[rows], rows=self.rows[rows])
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows])
 
     @property
     def frame(self) -> "pd.DataFrame":
@@ -113,7 +103,7 @@ def read_table_file(path: Path | str, *, expect: Collection[str] = ()) -> Table:
     return read_table(limits.read_bytes(path), str(path), expect=expect)
 
 
-def read_table(data: bytes, name: str, *, expect: Collection[str] = (), ids: Index | None = None) -> Table:
+def read_table(data: bytes, name: str, *, expect: Collection[str] = (), ids: Collection[str] = ()) -> Table:
     """Read the one table in a text file, workbook or archive.
 
     Column names in `expect` and cell values in `ids` help to find the sheet and its header, if they occur.
@@ -121,17 +111,10 @@ def read_table(data: bytes, name: str, *, expect: Collection[str] = (), ids: Ind
     return Opened(data, name, expect, ids).table()
 
 
-def warm_up_reader() -> None:
-    """Compile or load the reader's loops, so that the first upload does not wait."""
-    column = read_table(b"id,score\na,1", "").column("score")
-    numbers_or_gaps(column)
-    Index(column.spans)
-
-
 class Opened:
     """A file that is being read. It keeps its last sheet, so that a second look does not parse it again."""
 
-    def __init__(self, data: bytes, name: str, expect: Collection[str], ids: Index | None = None) -> None:
+    def __init__(self, data: bytes, name: str, expect: Collection[str], ids: Collection[str] = ()) -> None:
         self.data, self.name, self._ids = data, name, ids
         self._keys = {name_key(column) for column in expect} - {""}
         self.sheets_of = lru_cache(1)(partial(read_sheets, source=name, expect=self._keys))
@@ -152,7 +135,7 @@ class Opened:
                 with _noting(errors, sheet.height, sheet.name, self.name):
                     table = self.table_of(sheet)
                     found.append((self._fit(table), sheet.name, table))
-                    cells = sum(_size(each) for *_, each in found)
+                    cells = sum(each.cells.size for *_, each in found)
                     limits.check_count(cells, limits.MAX_CELLS, "cells", self.name)
         if errors:  # notes beside the table may be unreadable; the longest sheet is taken for the table
             height, error = max(errors, key=lambda each: each[0])
@@ -163,13 +146,9 @@ class Opened:
         return _choose(found) if len(found) + len(errors) > 1 else found[0][2]
 
     def _fit(self, table: Table) -> int:
-        if self._ids is None:
+        if not self._ids:
             return sum(key in table for key in self._keys)
-        return self._ids.holds_any(table.spans[:TOP_ROWS])
-
-
-def _size(table: Table) -> int:
-    return len(table) * len(table.header)
+        return any(cell in self._ids for cell in table.cells[:TOP_ROWS].flat)
 
 
 @contextmanager
@@ -184,7 +163,7 @@ def _noting(errors: list[tuple[int, InputError]], height: int, place: str, sourc
 
 
 def _choose(found: list[tuple[int, str, Table]]) -> Table:
-    fit, name, table = max(found, key=lambda each: (each[0], _size(each[2])))
+    fit, name, table = max(found, key=lambda each: (each[0], each[2].cells.size))
     rivals = [other for other_fit, other, _ in found if other_fit == fit]
     if fit and len(rivals) > 1:
         raise InputError(
@@ -194,10 +173,10 @@ def _choose(found: list[tuple[int, str, Table]]) -> Table:
     return replace(table, notices=(*table.notices, f"Only {quoted(name)} was read from this file."))
 
 
-def sheet_table(sheet: Sheet, keys: Collection[str], ids: Index | None) -> Table:
+def sheet_table(sheet: Sheet, keys: Collection[str], ids: Collection[str]) -> Table:
     limits.check_count(sheet.height - 100 * TOP_ROWS, limits.MAX_ROWS, "rows", sheet.source)
-    top = list(islice(_filled_rows(sheet), TOP_ROWS))
-    sheet.rows.require_sound(top[-1].number if len(top) == TOP_ROWS else len(sheet.rows), sheet.source)
+    with sheet.reading() as rows:
+        top = list(islice(_filled_rows(rows, sheet.source), TOP_ROWS))
     if not top:
         raise InputError("The file is empty.", source=sheet.source)
     start = find_start(top, keys, ids, sheet.source)
@@ -210,11 +189,11 @@ def sheet_table(sheet: Sheet, keys: Collection[str], ids: Index | None) -> Table
     if _lacks_name_for_row_names(sheet, names, body):
         names.insert(0, "")
     cells, numbers = read_body(sheet, first.number + start.has_header, len(names))
-    kept = [at for at, name in enumerate(names) if name or cells[:, at].filled.any()]
+    kept = [at for at, name in enumerate(names) if name or any(cells[:, at])]
     header = tuple(unescape(names[at]).removeprefix("# ") or f"column {at + 1}" for at in kept)
     notices = [f"Passed over {counted(start.position, 'row')} above the table."] if start.position else []
     cells = cells if len(kept) == len(names) else cells[:, kept]
-    if sheet.code_page and (words := _beyond_ascii(chain(header, cells))):
+    if sheet.code_page and (words := _beyond_ascii(chain(header, cells.ravel()))):
         notices.append(
             f"The file does not say which letters it uses. Read as {sheet.code_page}, it holds "
             f"{listed(words, most=3)}. If that is misspelt: {SAVE_AS}"
@@ -226,10 +205,10 @@ def _beyond_ascii(cells: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filterfalse(str.isascii, cells)))
 
 
-def _filled_rows(sheet: Sheet) -> Iterator[Row]:
-    for number, cells in enumerate(sheet.rows.lists(np.arange(len(sheet.rows))), 1):
-        if any(cells):
-            limits.check_count(len(cells), limits.MAX_COLUMNS, "columns", sheet.source)
+def _filled_rows(rows: Iterable[list[str]], source: str) -> Iterator[Row]:
+    for number, cells in enumerate(rows, 1):
+        if any(cells := list(map(str.strip, cells))):
+            limits.check_count(len(cells), limits.MAX_COLUMNS, "columns", source)
             yield Row(number, cells)
 
 

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from scoring.data import Flags, Floats, Ints, Outcomes
-from scoring.inputs.cells import code_key, gaps_in, is_missing, try_flags
-from scoring.inputs.dates import may_be_dates, try_days
+from scoring.data import Flags, Floats, Ints, Outcomes, Texts
+from scoring.inputs.cells import code_key, is_missing, try_flags
+from scoring.inputs.dates import try_days
 from scoring.inputs.header import name_key
 from scoring.inputs.problems import quoted
-from scoring.inputs.spans import Spans
 from scoring.inputs.table import Table
 from scoring.midranks import midranks
 from scoring.preparation import evidence
@@ -52,7 +51,7 @@ class _Block:
     """Some columns, with one entry for each hidden patient along the last axis."""
 
     names: list[str]
-    cells: Spans
+    cells: Texts
     """Patients × columns, as in a table."""
     gaps: Flags
     values: Floats
@@ -69,13 +68,13 @@ def check_columns(table: Table, link: Link, outcomes: Outcomes, columns: Columns
     order = first.argsort()  # Patients stay in the table's order, so that most tables need no copy.
     truth, first, patient = outcomes.take(hidden[order]), first[order], order.argsort()[patient]
     linked = table if len(link.rows) == len(table) else table.take(link.rows)
-    values, is_date = _values(linked, link.place)
-    cells = linked.spans
+    cells, gaps = linked.cells, _gaps(linked)
+    values, is_date = _values(linked, gaps, link.place)
     if len(first) < len(linked):
-        each_row, values, cells = values, np.full((len(values), len(first)), np.nan), cells[first]
+        each_row, values = values, np.full((len(values), len(first)), np.nan)
+        cells, gaps = cells[first], gaps[:, first]
         for of_patients, of_rows in zip(values, each_row, strict=True):
             np.fmax.at(of_patients, patient, of_rows)  # of visits, the last
-    gaps = np.ascontiguousarray(gaps_in(cells).T)
     all_times = np.sort(outcomes.time) if outcomes.time is not None else np.empty(0)
     places = [place for place in range(len(table.header)) if place != link.place]
     faults = dict(_by_name(linked, places, truth, columns)) if link.is_sure else {}
@@ -105,11 +104,21 @@ def check_columns(table: Table, link: Link, outcomes: Outcomes, columns: Columns
             yield Fault(f"difference:{name_key(names[earlier])}", False, names[later], cause)
 
 
-def _values(table: Table, id_place: int | None) -> tuple[Floats, Flags]:
+def _gaps(table: Table) -> Flags:
+    """Columns × rows."""
+    gaps = np.isnan(table.numbers)
+    for place, unread in enumerate(gaps):
+        unread[unread] = is_missing(table.column(place).take(unread))
+    return gaps
+
+
+def _values(table: Table, gaps: Flags, id_place: int | None) -> tuple[Floats, Flags]:
     """Columns × rows of numbers, or of days; and which columns are dates."""
     values = table.numbers.clip(-LARGEST_VALUE, LARGEST_VALUE)
     is_date = np.zeros(len(values), bool)
-    for place in np.flatnonzero(may_be_dates(table.spans)).tolist():
+    # Of numbers, only the likes of 20190331 are dates.
+    may_be_dates = ((np.isnan(values) & ~gaps) | (values > 1800_00_00)).any(axis=1)
+    for place in np.flatnonzero(may_be_dates).tolist():
         if place != id_place and (days := try_days(table.column(place))) is not None:
             values[place], is_date[place] = days, True
     return values, is_date
@@ -122,8 +131,8 @@ def _by_name(table: Table, places: list[int], truth: Outcomes, columns: Columns)
         column = table.column(place)
         filled = column.take(~is_missing(column))
         is_coded = truth.time is None or try_flags(filled) is not None
-        is_coded |= columns.event_value is not None and len(set(map(code_key, filled.spellings))) <= 3
-        if len(filled.spans) and is_coded:
+        is_coded |= columns.event_value is not None and len(set(map(code_key, set(filled.cells)))) <= 3
+        if len(filled.cells) and is_coded:
             yield place, Fault("outcome", True, column.name, "holds the outcome")
 
 
@@ -139,21 +148,21 @@ def _copy_of_time(block: _Block, truth: Outcomes, all_times: Floats, is_sure: bo
 
 
 def _by_levels(block: _Block, truth: Outcomes) -> Found:
-    # The first rows of most measurements already hold too many different numbers.
-    numbers = np.sort(block.cells[: 10 * MOST_CODES].decimals[0], axis=0)
-    for at in np.flatnonzero((numbers[1:] > numbers[:-1]).sum(axis=0) < 3 * MOST_CODES).tolist():
+    for at in range(len(block.names)):
         if fault := _by_codes(block.names[at], block.cells[:, at], block.gaps[at], truth):
             yield at, fault
 
 
-def _by_codes(name: str, cells: Spans, gaps: Flags, truth: Outcomes) -> Fault | None:
+def _by_codes(name: str, cells: Texts, gaps: Flags, truth: Outcomes) -> Fault | None:
     rows = ~gaps
-    spellings, spelt = cells[rows].distinct
-    if not 0 < len(spellings) <= 3 * MOST_CODES:
+    first = slice(10 * MOST_CODES)  # These rows of most measurements already hold too many values.
+    if len(set(cells[first][rows[first]])) > 3 * MOST_CODES:
         return None
-    keys = list(map(code_key, spellings.texts))
-    codes = {key: at for at, key in enumerate(set(keys))}
-    levels = np.array([codes[key] for key in keys])[spelt]
+    if not 0 < len(spellings := set(cells[rows])) <= 3 * MOST_CODES:
+        return None
+    codes = {key: at for at, key in enumerate(set(map(code_key, spellings)))}
+    level_of = {cell: codes[code_key(cell)] for cell in spellings}
+    levels = np.fromiter(map(level_of.__getitem__, cells[rows]), np.int64)
     if len(codes) == 1:  # a mark against a blank
         levels, rows = gaps.astype(np.int64), np.ones_like(gaps)
     sizes = np.bincount(levels)
@@ -201,9 +210,8 @@ def _by_gaps(block: _Block, truth: Outcomes) -> Found:
     if not len(places):
         return
     gaps, tells = block.gaps[places], np.zeros(len(places), bool)
-    ranks = np.where(
-        gaps, len(truth) / 2, 0
-    )  # Two values rank that far apart, and only their distance counts.
+    # Two values rank that far apart, and only their distance counts.
+    ranks = np.where(gaps, len(truth) / 2, 0)
     for event in evidence.dichotomies(truth):
         tells |= evidence.separation(ranks, event) >= evidence.TELLING_AUC
         tells |= evidence.marks_most_of_a_kind(gaps, event) | evidence.marks_most_of_a_kind(~gaps, event)

@@ -11,7 +11,6 @@ from scoring.inputs import limits
 from scoring.inputs.header import name_key
 from scoring.inputs.matching import ID_NAME, ascii_part
 from scoring.inputs.sheets import Sheet
-from scoring.inputs.spans import Index, Places, Spans
 from scoring.inputs.table import Opened, Table
 from scoring.preparation.column_checks import Link
 from scoring.settings import Columns
@@ -27,19 +26,20 @@ def loose_table(file: Opened, sheet: Sheet) -> Table:
     except TooLargeError:
         raise
     except InputError:
-        sheet.rows.require_sound(len(sheet.rows), sheet.source, strict=False)
-    rows = [row for row in sheet.rows.lists(np.arange(len(sheet.rows))) if any(row)] or [[""]]
+        with sheet.reading(strict=False) as every_row:
+            rows = [row for row in every_row if any(row)] or [[""]]
     width = max(map(len, rows))
     limits.check_shape(len(rows), width, sheet.source)
-    cells = np.array([row + [""] * (width - len(row)) for row in rows], dtype=object)
+    cells = np.array(
+        [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows], dtype=object
+    )
     header = tuple(name or f"column {at + 1}" for at, name in enumerate(cells[0]))
-    return Table(sheet.source, header, Spans.of(cells), np.arange(1, len(rows) + 1), sheet.separator)
+    return Table(sheet.source, header, cells, np.arange(1, len(rows) + 1), sheet.separator)
 
 
-def _loose(ids: Spans) -> Spans:
-    """What is left of ids after a spreadsheet or another code page has had them."""
-    text = ascii_part("\0" + ids.joined()).lower().replace(".0\0", "\0")
-    return Spans.split(re.sub("\0" + "00*", "\0", text)[1:]).reshape(*ids.starts.shape)
+def _loose(id_: str) -> str:
+    """What is left of an id after a spreadsheet or another code page has had it."""
+    return ascii_part(id_).casefold().removesuffix(".0").lstrip("0")
 
 
 def find_links(table: Table, outcomes: Outcomes, columns: Columns) -> Iterator[Link]:
@@ -56,30 +56,22 @@ def find_links(table: Table, outcomes: Outcomes, columns: Columns) -> Iterator[L
 
 
 def _links(table: Table, labels: Texts, usual_name: str) -> list[Link]:
-    labels = labels[::-1]  # Of a patient's rows, the last stands for them.
-    known = Spans.of(labels)
-    exact, loose = Index(known).places(table.spans), Index(_loose(known))
-
-    def loose_places(cells: Spans) -> Places:
-        cells = _loose(cells)
-        return np.where(cells.filled, loose.places(cells), -1)
-
-    has_exact = exact.max(axis=0) >= 0
-    has_loose = loose_places(table.spans[:: 1 + len(table) // 50]).max(axis=0) >= 0
+    exact = {label: at for at, label in enumerate(labels)}
+    loose = {_loose(label): at for label, at in exact.items() if _loose(label)}
     sure, doubtful = [], []
-    for place in np.flatnonzero(has_exact | has_loose).tolist():
-        key, cells = name_key(table.header[place]), table.spans[:, place]
-        may_be_ids = usual_name not in table or ID_NAME.fullmatch(key)
-        is_sure = bool(has_exact[place]) and (
-            key == name_key(usual_name) or any(map(_is_telling, cells[exact[:, place] >= 0]))
+    present = exact.keys() & table.cells.ravel().tolist()  # Row by row, as the cells lie in memory.
+    for place, cells in enumerate(table.cells.T):
+        found = {cell: exact[cell] for cell in present.intersection(cells.tolist())} if present else {}
+        is_sure = bool(found) and (
+            name_key(table.header[place]) == name_key(usual_name)
+            or any(len(cell) > 3 and not cell.isdigit() for cell in found)
         )
-        if not (is_sure or may_be_ids):
-            continue
-        hidden = exact[:, place] if has_exact[place] else loose_places(cells)
-        rows = np.flatnonzero(hidden >= 0)
-        found = cells[rows].distinct[0]
-        if is_sure or len(found) >= LEAST_NUMERIC_IDS:
-            link = Link(rows, len(labels) - 1 - hidden[rows].astype(np.int64), place, is_sure)
+        if not found and any(_loose(cell) in loose for cell in cells[:: 1 + len(cells) // 50]):
+            found = {cell: loose[_loose(cell)] for cell in set(cells) if _loose(cell) in loose}
+        may_be_ids = usual_name not in table or ID_NAME.fullmatch(name_key(table.header[place]))
+        if is_sure or (may_be_ids and len(found) >= LEAST_NUMERIC_IDS):
+            hidden = np.array([found.get(cell, -1) for cell in cells])
+            link = Link(np.flatnonzero(hidden >= 0), hidden[hidden >= 0], place, is_sure)
             if is_sure:
                 sure.append(link)
             else:
@@ -88,18 +80,13 @@ def _links(table: Table, labels: Texts, usual_name: str) -> list[Link]:
     return sure[: MOST_DOUBTFUL_LINKS + 1] or [link for _, link in doubtful[:MOST_DOUBTFUL_LINKS]]
 
 
-def _is_telling(id_: str) -> bool:
-    """A number, or a very short id, could occur in any table."""
-    return len(id_) > 3 and not id_.isdigit()
-
-
 def count_mentions(sheet: Sheet, outcomes: Outcomes) -> int:
-    """How many hidden ids occur anywhere in the sheet."""
+    """How many hidden ids occur anywhere in the sheet. Ids that are numbers would occur in any."""
     text = sheet.text or "\n".join("\t".join(row) for row in sheet.grid)
-    ids = outcomes.ids.tolist()
-    initials = "".join(letter for letter in {id_[:1] for id_ in ids} if letter in text)
-    if not initials or not (telling := set(filter(_is_telling, ids))):
+    ids = {id_ for id_ in outcomes.ids if len(id_) > 3 and not id_.isdigit()}
+    if not ids:
         return 0
     # Whole words, but only those that start like an id: most of a table is numbers.
-    words = re.finditer(rf"[{re.escape(initials)}](?<!\w.)(?<!\w[.\-].)(?:[\w.\-]*\w)?", text)
-    return len(telling.intersection(word[0] for word in words))
+    initials = re.escape("".join({id_[0] for id_ in ids}))
+    words = re.finditer(rf"[{initials}](?<!\w.)(?<!\w[.\-].)(?:[\w.\-]*\w)?", text)
+    return len(ids.intersection(word[0] for word in words))

@@ -22,7 +22,6 @@ from scoring.inputs.outcomes import (
     with_classes,
 )
 from scoring.inputs.problems import counted, listed, quoted
-from scoring.inputs.spans import COMMA, OTHER, Spans
 from scoring.inputs.table import UNNAMED, Table
 from scoring.inputs.writing import csv_bytes, template_csv
 from scoring.preparation.splitting import FINAL, LEADERBOARD, TRAINING, Split, assign_sets
@@ -135,24 +134,13 @@ def _sorted(table: Table, id_column: str) -> Table:
 
 def _plain_numbers(table: Table, labels: Collection[str]) -> Table:
     """Decimal commas become points, while the whole column and its separator can vouch for them."""
-    keys, kinds = set(map(name_key, labels)), table.spans.decimals[1]
-    plain = {}
-    for place in np.flatnonzero(((kinds == COMMA) | (kinds == OTHER)).any(axis=0)).tolist():
-        column = table.column(place)
-        if name_key(column.name) in keys or not re.search("[,−]", column.spans.joined()):
+    cells, keys = table.cells.copy(), set(map(name_key, labels))
+    for place, name in enumerate(table.header):
+        if name_key(name) in keys or not re.search("[,−]", "".join(cells[:, place])):
             continue
-        if (values := try_numbers(column)) is not None:
-            plain[place] = ["" if value != value else repr(value) for value in values.tolist()]
-    return _with_columns(table, plain)
-
-
-def _with_columns(table: Table, columns: Mapping[int, list[str]]) -> Table:
-    if not columns:
-        return table
-    cells = table.cells.copy()
-    for place, column in columns.items():
-        cells[:, place] = column
-    return replace(table, spans=Spans.of(cells))
+        if (values := try_numbers(table.column(place))) is not None:
+            cells[:, place] = ["" if value != value else repr(value) for value in values.tolist()]
+    return replace(table, cells=cells)
 
 
 def _neutral_names(sets: Collection[Outcomes]) -> dict[str, dict[str, str]]:
@@ -177,19 +165,20 @@ def _neutral_names(sets: Collection[Outcomes]) -> dict[str, dict[str, str]]:
 def _rename(table: Table, column: str | None, names: Mapping[str, str]) -> Table:
     if column is None:
         return table
-    renamed = [names.get(cell, cell) for cell in table.column(column).cells]
-    return _with_columns(table, {table.index(column): renamed})
+    cells, place = table.cells.copy(), table.index(column)
+    cells[:, place] = [names.get(cell, cell) for cell in cells[:, place]]
+    return replace(table, cells=cells)
 
 
 def _csv(table: Table, places: Sequence[int]) -> bytes:
-    return csv_bytes([table.header[at] for at in places], table.spans[:, places].texts.tolist())
+    return csv_bytes([table.header[at] for at in places], table.cells[:, places].tolist())
 
 
 def _released(table: Table, left_out: Collection[str], needed: Collection[str]) -> list[int]:
     """An unnamed first column of row numbers stays out too: it would give away the original order."""
     keys = set(map(name_key, left_out))
     first = table.header[0]
-    is_counter = UNNAMED.fullmatch(first) and first not in needed and all(map(str.isdigit, table.spans[:, 0]))
+    is_counter = UNNAMED.fullmatch(first) and first not in needed and all(map(str.isdigit, table.cells[:, 0]))
     return [
         at for at, name in enumerate(table.header) if name_key(name) not in keys and (at or not is_counter)
     ]

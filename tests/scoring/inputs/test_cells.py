@@ -13,12 +13,11 @@ from scoring.inputs.cells import (
     try_numbers,
 )
 from scoring.inputs.dates import to_years, try_days
-from scoring.inputs.spans import Spans
 
 
 def column(cells, separator=","):
     cells = np.array(cells.split("|"), dtype=object)
-    return Column("x", Spans.of(cells), np.arange(2, len(cells) + 2), "f.csv", separator)
+    return Column("x", cells, np.arange(2, len(cells) + 2), "f.csv", separator)
 
 
 @pytest.mark.parametrize(
