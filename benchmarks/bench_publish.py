@@ -42,6 +42,7 @@ def fill(models: int, patients: int) -> Any:
     from challenge.models import Challenge
     from submissions.basis import basis_of
     from submissions.models import Score, WriteUp
+    from submissions.models.submission import BASIS
 
     given = simulated_set("survival", models, patients)
     challenge = Challenge.objects.create(slug="trial", title="Trial", is_draft=False, is_simulated=True)
@@ -53,9 +54,7 @@ def fill(models: int, patients: int) -> Any:
     )
     now = timezone.now()
     phase = challenge.phases.create(slug="final", kind="final", validation=validation, opens=now, closes=now)
-    basis = dict(
-        zip(("outcomes_hash", "settings_hash", "seed", "scorer_version"), basis_of(validation), strict=True)
-    )
+    basis = dict(zip(BASIS, basis_of(validation), strict=True))
     for each in given.entries:
         entry = validation.submissions.create(
             team=challenge.teams.create(name=each.name, kind=each.kind),

@@ -39,12 +39,11 @@ def add_entries(phase: Any, teams: list[Any], users: list[Any], number: int) -> 
     from django.db.models import OuterRef, Subquery
 
     from submissions.models import Score, Submission
+    from submissions.models.submission import BASIS
 
     rng, validation = np.random.default_rng(number), phase.validation
     model = validation.submissions.get(phase=None)
-    made_by = dict(
-        zip(("outcomes_hash", "settings_hash", "seed", "scorer_version"), model.score.basis, strict=True)
-    )
+    made_by = dict(zip(BASIS, model.score.basis, strict=True))
     shared = {"phase": phase, "validation": validation, "number": number, "rung": number, "status": "done"}
     shared |= {"file_hash": model.file_hash, "file_name": "scores.csv"}
     shared["stood"] = number in STANDING_TURNS if phase.has_live_board else None

@@ -14,9 +14,15 @@ from scoring.data import Floats
 from scoring.metrics import METRICS
 from submissions import gate
 from submissions.models import Score
+from submissions.models.submission import BASIS
 from submissions.standing import standing_entries
 
 KEPT_VECTORS = 4000
+_FIELDS = (
+    *(f"score__{name}" for name in (*BASIS, "created_at", "value", "low", "high")),
+    *(f"team__{name}" for name in ("name", "kind", "is_simulated")),
+    *("score_id", "team_id", "phase_id", "created_at"),
+)
 _vectors: dict[tuple[int, datetime], Floats] = {}
 
 
@@ -50,41 +56,44 @@ def refresh() -> int:
 
 def derive(phase: Phase) -> list[Row]:
     """A leaderboard round's rows, best first."""
-    standing = [(entry, entry.score) for entry in standing_entries(phase) if entry.score]
+    # Plain rows, since model instances would take a third of the time, and every upload waits for this.
+    standing = list(standing_entries(phase).values_list(*_FIELDS, named=True))
     if not standing:
         return []
-    if len({score.basis for _, score in standing}) > 1:
+    if len({entry[: len(BASIS)] for entry in standing}) > 1:
         raise _SwappedError
     metric = METRICS[phase.validation.settings.metric_name]
-    values = np.array([score.value for _, score in standing])
-    vectors = _resamples([score for _, score in standing])
+    values = np.array([entry.score__value for entry in standing])
+    vectors = _resamples([(entry.score_id, entry.score__created_at) for entry in standing])
     ranks = compare.ranks(values, metric)
     groups = compare.tie_groups(values, vectors.T, metric)
-    reference = next((i for i, (e, _) in enumerate(standing) if e.team.kind == Team.Kind.REFERENCE), None)
+    reference = next((i for i, entry in enumerate(standing) if entry.team__kind == Team.Kind.REFERENCE), None)
     rows = [
         Row(
             rank=int(ranks[i]),
-            team=entry.team.name,
+            team=entry.team__name,
             team_id=entry.team_id,
-            score=gate.shown(score.value, phase, sent_in=entry.phase_id),
-            ci=[gate.shown(end, phase, sent_in=entry.phase_id) for end in (score.low, score.high)],
+            score=gate.shown(entry.score__value, phase, sent_in=entry.phase_id),
+            ci=[
+                gate.shown(end, phase, sent_in=entry.phase_id)
+                for end in (entry.score__low, entry.score__high)
+            ],
             tie_group=int(groups[i]),
             verdict=None
             if reference is None or reference == i
             else compare.verdict(vectors[i], vectors[reference], metric),
             is_reference=reference == i,
-            is_baseline=entry.team.kind == Team.Kind.BASELINE,
-            is_simulated=entry.team.is_simulated,
+            is_baseline=entry.team__kind == Team.Kind.BASELINE,
+            is_simulated=entry.team__is_simulated,
             submitted_at=entry.created_at.isoformat(timespec="seconds"),
         )
-        for i, (entry, score) in enumerate(standing)
+        for i, entry in enumerate(standing)
     ]
     return sorted(rows, key=lambda row: (row["rank"], row["submitted_at"], row["team"]))
 
 
-def _resamples(scores: list[Score]) -> Floats:
+def _resamples(keys: list[tuple[int, datetime]]) -> Floats:
     """Models × resamples. A score never changes, so each is fetched once."""
-    keys = [(score.pk, score.created_at) for score in scores]
     found = {key: _vectors.pop(key) for key in keys if key in _vectors}
     for score in Score.objects.in_bulk([key[0] for key in keys if key not in found]).values():
         if score.resampled is None:

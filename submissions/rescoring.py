@@ -15,6 +15,7 @@ from scoring.progress import Progress, silent
 from submissions import discarding, files, jobs, ladder, leases
 from submissions.basis import basis_of
 from submissions.models import Job, Score, Submission
+from submissions.models.submission import BASIS
 
 Replay = list[tuple[Submission, Score | None, bool | None]]
 """A team's entries, each with its new score (None if its file is lost) and whether it stands."""
@@ -54,7 +55,7 @@ def request_outdated() -> None:
         phases__isnull=False, phases__published_at=None
     ).distinct():
         scores = Score.objects.filter(current_for__validation=validation)
-        made = set(scores.values_list("outcomes_hash", "settings_hash", "seed", "scorer_version").distinct())
+        made = set(scores.values_list(*BASIS).distinct())
         basis = basis_of(validation)
         if made <= {basis} or any(int(version) > int(SCORER_VERSION) for *_, version in made):
             continue  # In the second case this worker is the one that is out of date.

@@ -88,7 +88,7 @@ def run(queue: str, threads: int) -> None:
     chores.repeat(Heart(name, queue).beat, every=BEAT_SECONDS)
     chores.repeat(catch_up, every=0.5, may_be_long=True)
     if is_scorer:
-        chores.repeat(standings.refresh, every=0.1, rest=5)
+        chores.repeat(standings.refresh, every=0.1, rest=3)
         chores.repeat(_tidy, every=30)
     else:
         chores.repeat(rescoring.request_outdated, every=30)

@@ -1,5 +1,7 @@
 """An entry, its scores, and its team's account of the method."""
 
+from operator import attrgetter
+
 import numpy as np
 from django.conf import settings
 from django.core.validators import URLValidator
@@ -10,6 +12,9 @@ from django.utils import timezone
 from challenge.models import Phase, Team, ValidationSet
 from scoring.data import Floats
 from submissions.models.work import Work
+
+BASIS = ("outcomes_hash", "settings_hash", "seed", "scorer_version")
+"""Scores can be compared only if these fields are equal."""
 
 
 class Submission(Work):
@@ -91,8 +96,7 @@ class Score(models.Model):
 
     @property
     def basis(self) -> tuple[str, str, int, str]:
-        """Scores can be compared only if this is equal."""
-        return self.outcomes_hash, self.settings_hash, self.seed, self.scorer_version
+        return attrgetter(*BASIS)(self)
 
 
 class WriteUp(models.Model):
