@@ -16,9 +16,9 @@ from scoring.progress import Progress
 from submissions import leases
 from submissions.models import Job, Submission
 
-PROGRESS_EVERY_SECONDS = 0.2
+PROGRESS_EVERY_SECONDS = 0.1
 RUSH_UPLOADS, RUSH_WINDOW = 10, timedelta(seconds=2)
-REST_IN_A_RUSH = 4
+REST_IN_A_RUSH = 9
 """Times as long as the job has just worked."""
 LONGEST_REST_SECONDS = 5
 

@@ -10,7 +10,7 @@ from submissions.models import Job, Submission
 from tests import site
 
 
-@pytest.mark.parametrize(("uploads", "rests"), [(9, []), (10, [4])])
+@pytest.mark.parametrize(("uploads", "rests"), [(9, []), (10, [4.5])])
 def test_a_long_job_gives_way_to_a_rush_of_uploads(cast, monkeypatch, uploads, rests):
     Phase.objects.update(per_day=15)
     for _ in range(uploads):
@@ -18,15 +18,15 @@ def test_a_long_job_gives_way_to_a_rush_of_uploads(cast, monkeypatch, uploads, r
     now, slept = timezone.now(), []
     Submission.objects.update(created_at=now)
     monkeypatch.setattr(jobs, "timezone", SimpleNamespace(now=lambda: now))
-    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=count().__next__, sleep=slept.append))
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=count(step=0.5).__next__, sleep=slept.append))
 
-    def work_for_a_second(job):
+    def work_for_half_a_second(job):
         progress = jobs._progress_of(job)
         progress("Counting", 0)
         progress("Counting", 1)
         leases.finish(job)
 
-    leases.perform(Job, jobs.start("preview", cast.challenge, "Count", None).pk, work_for_a_second)
+    leases.perform(Job, jobs.start("preview", cast.challenge, "Count", None).pk, work_for_half_a_second)
     assert (slept, Job.objects.get().status, Job.objects.get().share_done) == (rests, "done", 1)
 
 
