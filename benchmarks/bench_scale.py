@@ -4,6 +4,7 @@ The addresses come from the URL configuration. Times are the server's own, with 
 `--servers` uses PostgreSQL. No peer is timed: the other challenge platforms need Docker or are only hosted.
 """
 
+import gc
 import os
 import re
 import sys
@@ -69,6 +70,7 @@ def visit(challenge: Any) -> Measured:
         snapshot.cache_clear()
         fetch(client, address)
 
+    gc.freeze()  # As the web server does.
     measured: Measured = {}
     for route, address in addresses(challenge, entry).items():
         client = next((client for client in clients if address and status_of(client, address) == 200), None)

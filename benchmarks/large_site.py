@@ -12,6 +12,7 @@ def fill(teams: int, entries: int) -> Any:
     from django.contrib.auth.models import User
 
     from challenge.models import AuditEvent, Registration, Team
+    from leaderboard.models import Preview
     from submissions.models import WriteUp
     from tests import site
 
@@ -32,6 +33,7 @@ def fill(teams: int, entries: int) -> Any:
     for number in range(1, entries // teams):
         add_entries(challenge.phases.get(slug="open"), made, users, number)
     add_entries(challenge.phases.get(slug="final"), made, users, 1)
+    Preview.objects.create(challenge=challenge)  # The publishing page checks whether it is out of date.
     return challenge
 
 

@@ -14,9 +14,16 @@ from reporting.results_file import FORMAT
 from submissions import gate
 from submissions.basis import basis_of
 from submissions.models import Submission, WriteUp
+from submissions.models.submission import BASIS
 from submissions.standing import standing_entries
 
 LATE = "late"
+_USED = (
+    *("phase", "validation", "number", "created_at", "file_name", "file_hash", "score_column"),
+    *(f"team__{name}" for name in ("name", "kind", "is_simulated")),
+    *(f"score__{name}" for name in BASIS),
+)
+"""Of an entry. The organiser's page reads thousands at each visit."""
 
 
 @dataclass(frozen=True)
@@ -73,19 +80,25 @@ class Contents:
         return [name for name, digest in self.facts().items() if earlier.get(name) != digest]
 
 
-def read(challenge: Challenge, options: Options, *, preview: bool = False) -> Contents:
+def read(
+    challenge: Challenge, options: Options, *, preview: bool = False, reusing: Contents | None = None
+) -> Contents:
+    """With `reusing`, the entries and write-ups that were read a moment ago are not read again."""
     challenge = Challenge.objects.get(pk=challenge.pk)
-    main, *further = ((part, _counted(part)) for part in parts_of(challenge, preview=preview))
+    known = {part.ranked: counted for part, counted in reusing.sets} if reusing else {}
+    parts = parts_of(challenge, preview=preview)
+    main, *further = ((part, known.get(part.ranked) or _counted(part)) for part in parts)
     sets = [main, *(each for each in further if has_team(each[1]))]
     rounds = [phase for phase in phases_of(challenge) if phase.has_live_board and phase.state != "upcoming"]
     last_round = rounds[-1] if rounds and not main[0].ranked.has_live_board else None
     described = challenge.files.filter(role__in=[DataFile.Role.TRAINING, DataFile.Role.FEATURES])
+    write_ups = WriteUp.objects.filter(team__challenge=challenge)
     return Contents(
         challenge,
         options,
         sets,
-        write_ups={each.team_id: each for each in WriteUp.objects.filter(team__challenge=challenge)},
-        leaderboard_scores=_scores_in(last_round) if last_round else {},
+        write_ups=reusing.write_ups if reusing else {each.team_id: each for each in write_ups},
+        leaderboard_scores=reusing.leaderboard_scores if reusing else _scores_in(last_round),
         leaderboard_moves=last_round is not None and not last_round.has_ended,
         excluded=_excluded([phase for part, _ in sets for phase in part.phases]),
         cohort_files=list(described) if options.cohorts else [],
@@ -97,7 +110,9 @@ def has_team(entries: list[Counted]) -> bool:
 
 
 def _counted(part: Part) -> list[Counted]:
-    ranked = sorted(standing_entries(part.ranked), key=lambda entry: (entry.created_at, entry.team_id))
+    ranked = sorted(
+        standing_entries(part.ranked).only(*_USED), key=lambda entry: (entry.created_at, entry.team_id)
+    )
     counted = [Counted(entry, entry.team.name, entry.team.kind) for entry in ranked]
     taken = {each.name for each in counted}
     for number, phase in enumerate(part.late, 1):
@@ -112,7 +127,9 @@ def _counted(part: Part) -> list[Counted]:
     return counted
 
 
-def _scores_in(phase: Phase) -> dict[int, float]:
+def _scores_in(phase: Phase | None) -> dict[int, float]:
+    if phase is None:
+        return {}
     scores = standing_entries(phase).values_list("team", "phase", "score__value")
     return {team: gate.shown(value, phase, sent_in=sent_in) for team, sent_in, value in scores}
 

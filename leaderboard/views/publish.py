@@ -89,7 +89,8 @@ def _state(challenge: Challenge) -> dict[str, Any]:
     found = contents.read(challenge, last_published(challenge))
     state |= {"obstacles": list(obstacles.among(found)), "excluded": found.excluded}
     if preview:
-        previewed = contents.read(challenge, Options.model_validate(preview.options), preview=True)
+        options = Options.model_validate(preview.options)
+        previewed = contents.read(challenge, options, preview=True, reusing=found)
         state["preview_is_old"] = bool(previewed.changes_since(preview.facts))
     if versions:
         counted = {each.entry.team_id for _, entries in found.sets for each in entries}
