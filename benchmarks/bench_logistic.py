@@ -36,6 +36,7 @@ cat(system.time(for (pattern in sample(0:1023, sampled)) {
 })[["elapsed"]] / sampled)
 """
 Row = tuple[str, ...]
+REPEATS = 21
 
 
 def simulate(rows: int) -> pd.DataFrame:
@@ -103,16 +104,16 @@ def fastest_peer(columns: pd.DataFrame, y: pd.Series, *, with_errors: bool = Tru
         "scikit-learn": partial(with_scikit_learn, columns, y, with_errors),
     }
     with one_thread():
-        return min(((name, seconds(fit)) for name, fit in peers.items()), key=lambda peer: peer[1])
+        return min(((name, seconds(fit, REPEATS)) for name, fit in peers.items()), key=lambda peer: peer[1])
 
 
 def single_fits(rows: int) -> Iterator[Row]:
     table = simulate(rows).fillna({"volume": 40}).fillna(0)
     y = table.outcome
-    ours = seconds(partial(Logistic(FEATURES).fit, table, y), 5)
+    ours = seconds(partial(Logistic(FEATURES).fit, table, y), REPEATS)
     yield compared("One model, 12 predictors", rows, ours, *fastest_peer(table[FEATURES], y))
 
-    ours = seconds(partial(Logistic(["psa", "age"], shapes={"psa": "fp2"}).fit, table, y))
+    ours = seconds(partial(Logistic(["psa", "age"], shapes={"psa": "fp2"}).fit, table, y), REPEATS)
     candidates = len(POWERS) + len(list(combinations_with_replacement(POWERS, 2)))
     candidate = table[["age"]].assign(log=np.log(table.psa), root=np.sqrt(table.psa))
     peer, each = fastest_peer(candidate, y, with_errors=False)
@@ -122,7 +123,7 @@ def single_fits(rows: int) -> Iterator[Row]:
     logs = rng.normal([0, -1, -2], [0, 0.5, 1], (rows, 3))
     label = pd.Series((logs + rng.gumbel(size=logs.shape)).argmax(axis=1))
     given = pd.DataFrame(softmax(logs, axis=1), columns=["none", "low", "high"])
-    ours = seconds(partial(Recalibrated(list(given)).fit, given, label), 5)
+    ours = seconds(partial(Recalibrated(list(given)).fit, given, label), REPEATS)
     yield compared("Recalibration, 3 classes", rows, ours, *fastest_peer(pd.DataFrame(logs[:, 1:]), label))
 
 
