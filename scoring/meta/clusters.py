@@ -82,9 +82,9 @@ def _notes(cut: Cut, outcomes: Outcomes, settings: Settings) -> list[str]:
     n, units = len(outcomes), "patients" if outcomes.patient_numbers is None else "records"
     sizes, notes = np.bincount(cut.labels), []
     if len(cut.labels) < n:
+        # Not which seed: these notes are public, and the seed also decides every resample.
         notes.append(
-            f"{units.capitalize()} were clustered in a random sample of {len(cut.labels):,} of the {n:,}, "
-            f"drawn with seed {settings.seed}."
+            f"{units.capitalize()} were clustered in a random sample of {len(cut.labels):,} of the {n:,}."
         )
     if cut.joined:
         notes.append(

@@ -129,10 +129,11 @@ def test_an_unknown_baseline_variable_is_refused():
 def test_a_large_set_is_clustered_on_a_stated_sample(monkeypatch):
     monkeypatch.setattr("scoring.meta.clusters.MAX_CLUSTERED", 100)
     outcomes, risk = survival_outcomes(300)
-    results = build_results(inputs_from(outcomes, {"a": risk, "b": risk.round()}, seed=7))
+    results = build_results(inputs_from(outcomes, {"a": risk, "b": risk.round()}, seed=987654321))
     assert len(results["heat_map"]["ids"]) == 100
     for form in (results, public_form(results)):
-        assert "a random sample of 100 of the 300, drawn with seed 7" in text_of(form, "meta-analysis")
+        assert "a random sample of 100 of the 300." in text_of(form, "meta-analysis")
+        assert ("987654321" in json.dumps(form)) == (form is results)
 
 
 @pytest.mark.parametrize(

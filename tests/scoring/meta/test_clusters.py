@@ -102,7 +102,7 @@ def test_a_large_set_is_sampled_by_seed(monkeypatch):
     scores = np.random.default_rng(0).normal(size=(3, 200))
     first, again, other = (analyse(scores, seed=seed) for seed in (7, 7, 8))
     assert first.rows.tolist() == again.rows.tolist() != other.rows.tolist()
-    assert "sample of 50 of the 200, drawn with seed 7" in first.clusters["notes"][0]
+    assert "sample of 50 of the 200." in first.clusters["notes"][0]
     np.testing.assert_allclose(first.ranks, stats.rankdata(scores, axis=1)[:, first.rows] / 200)
 
 
