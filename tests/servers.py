@@ -284,7 +284,9 @@ class S3(Server):
         with suppress(BotoCoreError, ClientError), closing(self.connect()) as client:
             if not client.list_buckets().get("Buckets"):
                 client.create_bucket(Bucket=self.bucket)
-            client.put_object(Bucket=self.bucket, Key="probe", Body=b"probe")
+            # A new server takes one write at once, then stalls for some 13 s while it makes more volumes.
+            for _ in range(3):
+                client.put_object(Bucket=self.bucket, Key="probe", Body=b"probe")
             client.delete_object(Bucket=self.bucket, Key="probe")
             return True
         return False
