@@ -3,17 +3,15 @@
 No peer has these pages.
 """
 
-import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import django
 import numpy as np
 
+from benchmarks.site import PAGE_TARGET, start_site
 from benchmarks.timing import duration, print_table, seconds, verdict
 
 PATIENTS, HIDDEN_PERCENT, PREDICTORS = 2070, 23, 100
-TARGET = 0.3
 
 
 def rows(slug: str, patients: int) -> Iterator[list[str]]:
@@ -31,7 +29,7 @@ def rows(slug: str, patients: int) -> Iterator[list[str]]:
         waiting = seconds(lambda: answers.append(ask()), 1)
         worker = seconds(site.work, 1)
         page = max(waiting, seconds(lambda: client.get(answers[-1].request["PATH_INFO"]), 1))
-        return [f"{patients:,}", name, f"{duration(page)} {verdict(page <= TARGET)}", duration(worker)]
+        return [f"{patients:,}", name, f"{duration(page)} {verdict(page <= PAGE_TARGET)}", duration(worker)]
 
     table = {
         "id": [f"P{row}" for row in range(patients)],
@@ -56,16 +54,13 @@ def rows(slug: str, patients: int) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
-    from django.core.management import call_command
+    start_site()
     from django.test.utils import setup_test_environment
 
     setup_test_environment()
-    call_command("migrate", verbosity=0)
     list(rows("warm-up", PATIENTS))
     timings = (row for scale in (1, 10) for row in rows(f"times-{scale}", PATIENTS * scale))
-    header = ["Patients", "Task", f"Page ({duration(TARGET)})", "Worker"]
+    header = ["Patients", "Task", f"Page ({duration(PAGE_TARGET)})", "Worker"]
     print_table(f"Checks and figures, with {PREDICTORS} predictors", header, timings)
 
 

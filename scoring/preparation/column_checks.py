@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from scoring.data import Flags, Floats, Ints, Outcomes, Texts
 from scoring.inputs.cells import code_key, is_missing, try_flags
@@ -18,6 +16,7 @@ from scoring.inputs.table import Table
 from scoring.midranks import midranks
 from scoring.preparation import evidence
 from scoring.settings import Columns
+from scoring.threads import one_thread
 
 MOST_CODES = 12
 MOST_PAIRED_COLUMNS = 1_000
@@ -60,7 +59,6 @@ class _Block:
 
 Found = Iterator[tuple[int, Fault]]
 """Each with its column's place. Of a column's faults, the first counts."""
-_thread_pools = cache(ThreadpoolController)
 
 
 def check_columns(table: Table, link: Link, outcomes: Outcomes, columns: Columns) -> Iterator[Fault]:
@@ -96,8 +94,7 @@ def check_columns(table: Table, link: Link, outcomes: Outcomes, columns: Columns
     if truth.time is not None and innocent:
         innocent = sorted(innocent, key=lambda place: not is_date[place])[:MOST_PAIRED_COLUMNS]
         names = [table.header[place] for place in innocent]
-        # On a busy machine, BLAS's threads only wait for each other.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_thread():
             pairs = evidence.telling_differences(values[innocent], truth.time)
         for later, earlier in pairs:
             cause = f"minus {quoted(names[earlier])} all but gives the follow-up time"
