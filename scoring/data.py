@@ -68,6 +68,11 @@ class Outcomes(_Rows):
         return len(self.ids)
 
     @cached_property
+    def row_of(self) -> dict[str, int]:
+        """By id."""
+        return dict(zip(self.ids.tolist(), range(len(self)), strict=True))
+
+    @cached_property
     def patient_numbers(self) -> Ints | None:
         """Each row's patient, numbered from 0. None where nobody has several rows."""
         return None if self.patient is None else repeated_patients(self.patient)

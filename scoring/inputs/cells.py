@@ -4,8 +4,10 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +21,7 @@ MISSING = frozenset(
     {"", ".", "-", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "#null!"}
 )
 """Not "none" or "unknown", which are often real levels."""
+_AS_NAN = {spelling: "nan" for gap in MISSING for spelling in (gap, gap.upper())}
 EVENT_WORDS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "dead", "died", "deceased"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "alive", "censored", "living"), False),
@@ -32,6 +35,7 @@ _SPELLINGS = {
     for mark, groups in (".,", ",.")
 }
 """A number, for each decimal mark."""
+_WORD = re.compile(r"(?!inf)[a-z]|$", re.ASCII | re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SMALL_WHOLE = re.compile(r"[-+]?\d{1,3}")
 
@@ -138,7 +142,9 @@ def _parse_numbers(column: Column) -> tuple[Floats, Flags]:
     unclear = np.zeros(len(column.cells), dtype=bool)
     if (values := _plain_numbers(column)) is not None:
         return values, unclear
-    readings = {cell: _readings(cell) for cell in set(column.cells)}
+    readings = {cell: _readings(cell) for cell in set(column.cells) if not _WORD.match(cell)}
+    if not readings:
+        return np.full(len(unclear), np.nan), unclear
     open_cells = {cell for cell, both in readings.items() if len(set(both.values())) > 1}
     marks = {mark for both in readings.values() if len(both) == 1 for mark in both}
     if not marks:
@@ -151,26 +157,29 @@ def _parse_numbers(column: Column) -> tuple[Floats, Flags]:
     if not mark:
         unclear = _each(column, open_cells.__contains__, bool)
     value = {cell: both.get(mark, next(iter(both.values()), math.nan)) for cell, both in readings.items()}
-    return _each(column, value.__getitem__, float), unclear
+    return _each(column, lambda cell: value.get(cell, math.nan), float), unclear
 
 
 def _plain_numbers(column: Column) -> Floats | None:
     """At C's speed, for the usual column: numbers with one evident decimal mark, and gaps."""
-    cells, text = column.cells, "".join(column.cells.tolist())
+    cells = column.cells.tolist()
+    text = "".join(cells)
     if "_" in text or (column.separator == ";" and _may_be_thousands(cells)):  # Python reads 1_0 as ten
         return None
+    pointed: Iterable[str] = cells
     if "," in text:
         if "." in text or all(_GROUPED.fullmatch(cell) for cell in cells if "," in cell):
             return None
-        cells = _each(column, lambda cell: cell.replace(",", "."), object)
+        pointed = map(methodcaller("replace", ",", "."), cells)
+    else:
+        with suppress(ValueError):
+            return column.cells.astype(np.float64)
     with suppress(ValueError):
-        return cells.astype(np.float64)
-    with suppress(ValueError):
-        return np.where(is_missing(column), "nan", cells).astype(np.float64)
+        return np.fromiter(map(float, map(_AS_NAN.get, cells, pointed)), np.float64, len(cells))
     return None
 
 
-def _may_be_thousands(cells: Texts) -> bool:
+def _may_be_thousands(cells: Collection[str]) -> bool:
     """Like 403, 1.838, 96: a mark only ever before three digits, beside whole numbers under 1000."""
     return (
         all(

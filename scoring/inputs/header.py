@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from scoring.errors import InputError
@@ -30,7 +31,12 @@ class Start(NamedTuple):
 
 def name_key(name: str) -> str:
     """What `riskScoreGlobal`, `risk_score_global` and `Risk Score Global` have in common."""
-    return _SPACING.sub("", unicodedata.normalize("NFKC", name[:200]).casefold())
+    return _key(name[:200])
+
+
+@lru_cache(maxsize=4096)
+def _key(name: str) -> str:
+    return _SPACING.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 def is_note(cells: list[str]) -> bool:

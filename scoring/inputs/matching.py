@@ -7,7 +7,7 @@ from itertools import repeat
 
 import numpy as np
 
-from scoring.data import Ints, Texts
+from scoring.data import Ints, Outcomes, Texts
 from scoring.errors import InputError
 from scoring.inputs.cells import Column
 from scoring.inputs.header import name_key
@@ -44,10 +44,11 @@ class Matched:
 
 
 def match_rows(
-    data: bytes, name: str, ids: Texts, other_ids: Collection[str], value_names: Collection[str]
+    data: bytes, name: str, outcomes: Outcomes, other_ids: Collection[str], value_names: Collection[str]
 ) -> Matched:
-    places = dict.fromkeys(other_ids, OTHER)
-    places.update(zip(ids.tolist(), range(len(ids)), strict=True))
+    ids, places = outcomes.ids, outcomes.row_of
+    if other_ids:
+        places = dict.fromkeys(other_ids, OTHER) | places
     table = read_table(data, name, expect=["id", *value_names], ids=places)
     id_place = _find_ids(table, places, {name_key(name) for name in value_names}, ids)
     given = table.column(id_place)

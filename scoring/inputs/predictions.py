@@ -34,7 +34,7 @@ def read_predictions(
 ) -> Predictions:
     """In the row order of `outcomes`. Rows whose ids are in `other_ids` are passed over, with a notice."""
     names = settings.classes or (*SCORE_NAMES, *filter(None, [score_column]))
-    matched = match_rows(data, name, outcomes.ids, other_ids, names)
+    matched = match_rows(data, name, outcomes, other_ids, names)
     found: dict[str, Any] = {}
     if settings.type == "categories":
         used = _class_places(matched, settings.classes)
@@ -58,7 +58,7 @@ def read_wide(
         raise InputError(
             "A model of categories has one column a class, so each needs its own file.", source=name
         )
-    matched = match_rows(data, name, outcomes.ids, other_ids, ())
+    matched = match_rows(data, name, outcomes, other_ids, ())
     scores = {}
     for place in matched.value_places:
         model = matched.table.header[place]

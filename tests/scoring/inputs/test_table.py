@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from scoring.data import Outcomes
 from scoring.errors import InputError, TooLargeError
-from scoring.inputs import limits
+from scoring.inputs import body, limits
 from scoring.inputs.outcomes import read_outcomes
 from scoring.inputs.predictions import read_predictions, read_wide
 from scoring.inputs.table import read_table, read_table_file
@@ -89,6 +89,17 @@ def test_rows_keep_their_numbers_and_columns_are_found_in_any_case():
         InputError, match=r't\.csv: There is no column "risk scor".*Did you mean "Risk Score"'
     ):
         table.column("risk scor")
+
+
+@pytest.mark.parametrize("most_shared", [3, 1000])
+def test_ragged_rows_of_a_wide_table_keep_their_cells_and_numbers(most_shared, monkeypatch):
+    monkeypatch.setattr(body, "MOST_SHARED", most_shared)
+    content = b"id,a,b,c,d\nw,1,1,1,1\n\nx,1,2\n# A note\ny,2 ,2,2,2,,\n,,,,\nz,1,2,3,4\n"
+    table = read_table(content, "t")
+    assert table.rows.tolist() == [2, 4, 6, 8]
+    assert ["|".join(row) for row in table.cells] == ["w|1|1|1|1", "x|1|2||", "y|2|2|2|2", "z|1|2|3|4"]
+    with pytest.raises(InputError, match=r"another number of cells in row 9, 11\."):
+        read_table(content + b"u,1,1,1,1,5\n\nv,1,1,1,1,5", "t")
 
 
 REFUSED = {
