@@ -9,6 +9,7 @@ import numpy as np
 
 from scoring.data import Floats, Outcomes
 from scoring.errors import InputError, TooLargeError
+from scoring.inputs.cells import numbers_or_gaps
 from scoring.inputs.header import name_key
 from scoring.inputs.outcomes import DAYS_IN
 from scoring.inputs.problems import counted, listed, quoted
@@ -27,6 +28,8 @@ DATA_FILE = re.compile(
 """Files that may hold a table even though they cannot be read."""
 LEAST_MENTIONS = 5
 NEARLY_ALL = 0.98
+SAMPLED_PATIENTS = 50
+"""A random sample with room for so many of a set lacks all of its later half once in 10¹⁰ times."""
 _NUMBER = re.compile(r"[1-9]\d{0,9999}")
 
 
@@ -175,9 +178,13 @@ def _columns_of_times(table: Table, outcomes: Outcomes, columns: Columns) -> Ite
         copies = np.searchsorted(held, wanted, "right") - np.searchsorted(held, wanted)
         return np.minimum(copies, counts).sum() / len(times)
 
-    # Only the values in the range of the times can count.
-    within = (table.numbers > distinct[0] - 1e-5) & (table.numbers < decoys[-1] + 1e-5)
-    for place in np.flatnonzero(within.sum(axis=1) / len(times) >= NEARLY_ALL).tolist():
-        held = np.sort(table.numbers[place, within[place]].round(6))
+    def rounded(values: Floats) -> Floats:
+        return values.clip(-1, decoys[-1] + 1).round(6)
+
+    # Reading every number would take longer than all other checks, so a sample picks the columns.
+    sample = table.take(np.random.default_rng(0).random(len(table)) < SAMPLED_PATIENTS / len(times))
+    has_late_time = np.isin(rounded(sample.numbers), distinct[distinct >= np.median(times)]).any(axis=1)
+    for place in np.flatnonzero(has_late_time).tolist():
+        held = np.sort(rounded(numbers_or_gaps(table.column(place))))
         if share(distinct, held) >= NEARLY_ALL and share(decoys, held) <= 0.8:
             yield table.header[place]

@@ -1,7 +1,7 @@
 """Finds the tables in a download, and the rows in them that are about hidden patients."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -37,9 +37,9 @@ def loose_table(file: Opened, sheet: Sheet) -> Table:
     return Table(sheet.source, header, cells, np.arange(1, len(rows) + 1), sheet.separator)
 
 
-def _loose(id_: str) -> str:
-    """What is left of an id after a spreadsheet or another code page has had it."""
-    return ascii_part(id_).casefold().removesuffix(".0").lstrip("0")
+def _loose(ids: Iterable[str]) -> list[str]:
+    """What is left of each id after a spreadsheet or another code page has had it."""
+    return [id_.casefold().removesuffix(".0").lstrip("0") for id_ in map(ascii_part, ids)]
 
 
 def find_links(table: Table, outcomes: Outcomes, columns: Columns) -> Iterator[Link]:
@@ -56,19 +56,20 @@ def find_links(table: Table, outcomes: Outcomes, columns: Columns) -> Iterator[L
 
 
 def _links(table: Table, labels: Texts, usual_name: str) -> list[Link]:
-    exact = {label: at for at, label in enumerate(labels)}
-    loose = {_loose(label): at for label, at in exact.items() if _loose(label)}
+    exact = dict(zip(labels.tolist(), range(len(labels)), strict=True))
+    loose = dict(zip(_loose(exact), exact.values(), strict=True))
+    loose.pop("", None)
     sure, doubtful = [], []
-    present = exact.keys() & table.cells.ravel().tolist()  # Row by row, as the cells lie in memory.
+    present = exact.keys() & table.cells.flat  # Row by row, as the cells lie in memory.
     for place, cells in enumerate(table.cells.T):
         found = {cell: exact[cell] for cell in present.intersection(cells.tolist())} if present else {}
         is_sure = bool(found) and (
             name_key(table.header[place]) == name_key(usual_name)
             or any(len(cell) > 3 and not cell.isdigit() for cell in found)
         )
-        if not found and any(_loose(cell) in loose for cell in cells[:: 1 + len(cells) // 50]):
-            found = {cell: loose[_loose(cell)] for cell in set(cells) if _loose(cell) in loose}
         may_be_ids = usual_name not in table or ID_NAME.fullmatch(name_key(table.header[place]))
+        if may_be_ids and not found and not loose.keys().isdisjoint(_loose(cells[:: 1 + len(cells) // 50])):
+            found = {cell: loose[key] for cell, key in zip(cells, _loose(cells), strict=True) if key in loose}
         if is_sure or (may_be_ids and len(found) >= LEAST_NUMERIC_IDS):
             hidden = np.array([found.get(cell, -1) for cell in cells])
             link = Link(np.flatnonzero(hidden >= 0), hidden[hidden >= 0], place, is_sure)

@@ -117,6 +117,16 @@ def test_questions(content, name, message):
     assert message in finding.message
 
 
+@pytest.mark.parametrize("place", ["first", "last", "every tenth", "scattered"])
+def test_a_sets_times_are_found_wherever_they_lie_in_a_long_table(place):
+    rng = np.random.default_rng(2)
+    rows = {"first": np.arange(300), "last": np.arange(2700, 3000), "every tenth": np.arange(3, 3000, 10)}
+    days = rng.integers(1, 40, 3000) + 0.5
+    days[rows.get(place, rng.permutation(3000)[:300])] = TIME
+    (finding,) = check(pd.DataFrame({"id": np.arange(3000), "huge": 1e308, "days": days}))
+    assert 'Column "days" holds the same follow-up times' in finding.message
+
+
 def test_a_leak_is_found_under_ids_in_another_code_page():
     frame = HIDDEN.assign(id="Пермь-" + HIDDEN.id)
     download = pd.concat([frame, TRAINING]).to_csv(index=False).encode("cp1251")
