@@ -14,6 +14,8 @@ _SEPARATION = 0.95
 """Cases score this many SD above controls in the simulated models, for an AUC of 0.75."""
 _STANDARD_ERRORS = 1.96 + 0.84
 """A difference this large has a 95% interval that excludes zero four times in five."""
+_PAIR_RESAMPLES = 1_000
+"""Over all pairs, these give the standard error to about 1%."""
 _CELLS = 50_000_000
 """Rows × resamples to spend. Sets of up to 5,000 rows get the default 10,000."""
 
@@ -48,13 +50,12 @@ def readiness(outcomes: Outcomes, settings: Settings) -> Readiness:
     """Raises InputError if the set cannot be scored at all, as with a window beyond its follow-up."""
     resamples = min(settings.bootstraps or 2000, max(200, _CELLS // max(1, len(outcomes))))
     scorer = Scorer(outcomes, settings.model_copy(update={"bootstraps": resamples}))
-    resampled = scorer.all_resamples(_simulated_models(outcomes, settings))
-    usable = resampled[~np.isnan(resampled[:, 0])]
-    unusable_share = 1 - len(usable) / resamples
+    models = _simulated_models(outcomes, settings)
+    unusable_share = float(np.isnan(scorer.all_resamples(models[:1])).mean())
     difference = None
-    if len(usable) > 1 and is_usable(unusable_share):
-        variance = (usable[:, ::2] - usable[:, 1::2]).var(axis=0, ddof=1).mean()
-        difference = float(_STANDARD_ERRORS * np.sqrt(variance))
+    if is_usable(unusable_share):
+        fewer = settings.model_copy(update={"bootstraps": min(resamples, _PAIR_RESAMPLES)})
+        difference = _detectable(Scorer(outcomes, fewer).all_resamples(models))
 
     scored = outcomes
     if scorer.left_out and outcomes.cohort is not None:
@@ -77,6 +78,14 @@ def readiness(outcomes: Outcomes, settings: Settings) -> Readiness:
         detectable_difference=difference,
         notices=scorer.notices,
     )
+
+
+def _detectable(resampled: Floats) -> float | None:
+    usable = resampled[~np.isnan(resampled[:, 0])]
+    if len(usable) < 2:
+        return None
+    variance = (usable[:, ::2] - usable[:, 1::2]).var(axis=0, ddof=1).mean()
+    return float(_STANDARD_ERRORS * np.sqrt(variance))
 
 
 def _signal(outcomes: Outcomes, settings: Settings) -> Floats:
