@@ -8,7 +8,8 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from baselines.features import Features, group_labels
+from baselines.columns import group_labels
+from baselines.features import Features
 from baselines.model_file import ModelFile
 from scoring.data import Floats, Ints, repeated_patients
 from scoring.progress import Progress, silent

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from baselines.columns import refuse
 from baselines.estimator import Coefficient, Estimator
-from baselines.features import Feature, Features, refuse
+from baselines.features import Feature, Features
 from baselines.model_file import ModelFile
 from baselines.terms import Equation, Factor, Term
 from scoring.data import Floats, Ints

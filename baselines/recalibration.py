@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from baselines.columns import refuse
 from baselines.estimator import Classifier, Coefficient
-from baselines.features import Feature, Features, refuse
+from baselines.features import Feature, Features
 from baselines.model_file import ModelFile
 from baselines.published import Published
 from baselines.regression import Notify, class_indices, notifier, regress

@@ -101,14 +101,13 @@ def _discriminant(columns: Floats, correlations: Floats, y: Ints) -> Floats:
 
 def class_indices(y: Any, rows: int, classes: Sequence[str]) -> Ints:
     """Check that `y` gives each row a position in `classes`, and that every class occurs."""
-    labels = np.asarray(y)
-    if labels.shape != (rows,) or not (labels == np.arange(len(classes))[:, None]).any(axis=0).all():
+    given = np.asarray(y)
+    counts = np.array([np.count_nonzero(given == label) for label in range(len(classes))])
+    if given.shape != (rows,) or counts.sum() != rows:
         raise InputError(f"Give one outcome for each row, as a whole number from 0 to {len(classes) - 1}.")
-    labels = labels.astype(np.int64)
-    counts = np.bincount(labels, minlength=len(classes))
     if not counts.all():
         raise InputError(f"No training row has the outcome {classes[int(counts.argmin())]}.")
-    return labels
+    return given.astype(np.int64)
 
 
 def notifier(notices: list[str]) -> Notify:

@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from baselines.columns import Columns, group_labels
 from baselines.estimator import Classifier, Coefficient
-from baselines.features import Features, group_labels
+from baselines.features import Features
 from baselines.logistic.equation import Equation, Pattern, Sample, column_names
 from baselines.logistic.strategies import (
     PER_PATTERN,
@@ -82,14 +83,14 @@ class Logistic(Classifier):
 
     def prepare(self, X: pd.DataFrame, y: Any) -> tuple[Sample, Options]:
         """Check parameters and data, and learn each column's type. Studies start from here."""
-        model = self._model(self.feature_names(X))
-        self.features_ = Features.learn(X, model.features, model.factors)
+        model, columns = self._model(self.feature_names(X)), Columns(X)
+        self.features_ = Features.learn(columns, model.features, model.factors)
         self.classes_ = np.arange(2)
         self._required, self._shapes = model.required, model.shapes
         check_numbers(self.features_, model.shapes, model.cuts)
         notices: list[str] = []
         self.notices_ = notices
-        values = encode(self.features_, X, model.required, model.shapes)
+        values = encode(self.features_, columns, model.required, model.shapes)
         labels = class_indices(y, len(X), ("0", "1"))
         sample = Sample(
             values, labels, self.features_.items, model.shapes, notifier(notices), self.patient_numbers(X)
@@ -152,7 +153,8 @@ class Logistic(Classifier):
 
     def _model(self, names: Iterable[str]) -> ModelFile:
         """The parameters, checked and respelt by the model file's rules."""
-        given = {key: value for key, value in self.get_params().items() if value is not None}
+        keys = ModelFile.model_fields  # `get_params` would inspect the signature at every fit.
+        given = {key: value for key, value in vars(self).items() if key in keys and value is not None}
         return checked(ModelFile, given | {"method": "logistic", "features": tuple(names)})
 
     @property

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from baselines.features import Features, refuse
+from baselines.columns import Columns, Frame, refuse
+from baselines.features import Features
 from baselines.logistic.equation import Equation, Pattern, Sample
 from baselines.logistic.gap_coding import fit_with_gaps
 from baselines.logistic.imputation import fit_imputed
@@ -78,16 +79,17 @@ def predict_risks(equations: Equations, values: Floats) -> Floats:
     return risks
 
 
-def encode(
-    features: Features, X: pd.DataFrame, required: Sequence[str], shapes: Mapping[str, Shape]
-) -> Floats:
+def encode(features: Features, X: Frame, required: Sequence[str], shapes: Mapping[str, Shape]) -> Floats:
     """Features × rows, refusing values that a shape cannot take."""
     positive = [name for name, shape in shapes.items() if shape in NEED_POSITIVE]
-    values = np.ascontiguousarray(features.encode(X, required=required, positive=positive).T)
-    for name, column in zip(features.names, values, strict=True):
-        refuse(X, name, np.abs(column) > LARGEST_VALUE, f"is beyond ±{LARGEST_VALUE:g}")
-        if name in positive:
-            refuse(X, name, column < 1 / LARGEST_VALUE, "is too near zero for a log")
+    columns = Columns.of(X)
+    values = np.ascontiguousarray(features.encode(columns, required=required, positive=positive).T)
+    for feature, column in zip(features, values, strict=True):
+        found = columns.find(feature.name)
+        if found and feature.type == "number" and max(map(abs, found.span)) > LARGEST_VALUE:
+            found.refuse(np.abs(column) > LARGEST_VALUE, f"is beyond ±{LARGEST_VALUE:g}")
+        if feature.name in positive:
+            refuse(columns, feature.name, column < 1 / LARGEST_VALUE, "is too near zero for a log")
     return values
 
 

@@ -10,8 +10,9 @@ import pandas as pd
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 from sklearn.utils.validation import check_is_fitted
 
+from baselines.columns import Columns, group_labels, refuse
 from baselines.estimator import Coefficient, Estimator
-from baselines.features import Features, group_labels, refuse
+from baselines.features import Features
 from baselines.model_file import TUNING_KEYS, ModelFile
 from baselines.saved import Saved
 from baselines.survival.design import Design
@@ -149,20 +150,21 @@ class SurvivalEstimator(Estimator):
         checked(ModelFile, {"method": "epcr", "survival_months": self.survival_months, **tuning})
         time, event = _read_target(X, y)
         progress("Preparing the features", 0)
-        self.features_ = Features.learn(X, self.feature_names(X), self.factors)
+        columns = Columns(X)
+        self.features_ = Features.learn(columns, self.feature_names(X), self.factors)
         patient = np.arange(len(X))
         if self.patient:
             patient = np.unique(group_labels(X, self.patient), return_inverse=True)[1]
         cohort = group_labels(X, self.cohort) if self.cohort else np.full(len(X), "", object)
         preparation, notices = Preparation.learn(
             self.features_,
-            X,
+            columns,
             patient,
             required=self.required,
             shapes=self.shapes or {},
             max_columns=self.max_columns,
         )
-        sample = Sample(preparation.apply(self.features_, X), time, event, patient, cohort)
+        sample = Sample(preparation.apply(self.features_, columns), time, event, patient, cohort)
         components = self._fit_components(
             sample.take(np.argsort(time, kind="stable")), preparation, notices, progress
         )

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from pydantic import PositiveFloat, model_validator
 
+from baselines.columns import Frame
 from baselines.features import Features, respelt
 from baselines.saved import Saved
 from baselines.survival.imputation import Imputer
@@ -43,7 +43,7 @@ class Preparation(Saved):
     def learn(
         cls,
         features: Features,
-        X: pd.DataFrame,
+        X: Frame,
         patient: Ints,
         *,
         required: Sequence[str],
@@ -103,7 +103,7 @@ class Preparation(Saved):
         if not named or any((column.source, column.feature) not in sources for column in self.columns):
             raise InputError("The saved columns do not match the saved features.")
 
-    def apply(self, features: Features, X: pd.DataFrame) -> Floats:
+    def apply(self, features: Features, X: Frame) -> Floats:
         expanded, _, _ = _expanded(features, X, self.required, self.logged)
         centre, scale = np.array([(column.centre, column.scale) for column in self.columns]).T
         values = self.imputer.fill((expanded[:, [column.source for column in self.columns]] - centre) / scale)
@@ -112,7 +112,7 @@ class Preparation(Saved):
 
 
 def _expanded(
-    features: Features, X: pd.DataFrame, required: Sequence[str], logged: Sequence[str]
+    features: Features, X: Frame, required: Sequence[str], logged: Sequence[str]
 ) -> tuple[Floats, list[str], Ints]:
     for name in logged:
         if features[name].is_category:

@@ -28,6 +28,10 @@ TYPES = {
     "booleans": ([True, False], {}, "yes-no", [1, 0]),
     "objects": ([2.5, None, 3], {}, "number", [2.5, GAP, 3]),
     "empty": (["", ""], {}, "number", [GAP, GAP]),
+    "words in most rows": (["1", "2", "x", "x", "x"], {}, "category", [1, 2, 0, 0, 0]),
+    "numbers among many gaps": (["2", "", None, "NA"], {}, "number", [2, GAP, GAP, GAP]),
+    "many spellings of yes": ([" " * n + "y" for n in range(30)] + ["n"], {}, "yes-no", [1] * 30 + [0]),
+    "categorical": (pd.Categorical([3, None, 1, 3], [1, 2, 3]), {}, "category", [0, GAP, 1, 0]),
 }
 
 
@@ -41,6 +45,7 @@ def test_types(cells, factor, kind, values):
 
 FAILURES = {
     "typo in training": (["1.2", "3", "<0.1"], [], {}, r'not a number in row 4 \("<0.1"\).*"category"'),
+    "repeated typo": (["1", "1", "1", "x", "x"], [], {}, r'not a number in 2 rows: row 5 \("x"\), row 6'),
     "free text": ([f"note {n}" for n in range(101)], [], {}, "101 different texts"),
     "text for a number": (["1.2", "3"], ["2", "high"], {}, 'not a number in row 3 \\("high"'),
     "unseen level": (["a", "b"], ["a", "c"], {}, r'unknown level in row 3 \("c"\). The model knows "a", "b"'),
@@ -72,3 +77,9 @@ def test_independent_columns_agree_with_the_rank():
         scaled = np.column_stack([np.ones(rows), matrix / (np.abs(matrix).max(axis=0) + 1e-300)])
         ranks = [np.linalg.matrix_rank(scaled[:, : count + 1], 1e-9) for count in range(10)]
         assert Standardised(matrix.T).independent().tolist() == (np.diff(ranks) > 0).tolist()
+
+
+def test_the_reference_level_and_its_spelling_go_by_rows():
+    X = frame(["a", "a", "a", "B", "b", " b", "b", None, "NA", "NA", "NA", "NA", "NA"])
+    assert Features.learn(X, ["v"])["v"].levels == ("b", "a")
+    assert Features.learn(frame(["a", None, "c", "b", "c", None, None]), ["v"])["v"].levels == ("c", "a", "b")
