@@ -88,8 +88,8 @@ def fit_multinomial(
         score = np.where(happened[1:], rest, -risks) @ columns.T
         information = np.empty((classes - 1, len(columns)) * 2)
         for a, b in combinations_with_replacement(range(classes - 1), 2):
-            weights = risks[a] * (rest[a] if a == b else -risks[b])
-            information[a, :, b] = information[b, :, a] = _weighted_products(columns, weights)
+            products = _weighted_products(columns, risks[a] * (rest[a] if a == b else risks[b]))
+            information[a, :, b] = information[b, :, a] = products if a == b else -products
         return -2 * float(logs.take(observed).sum()), score.ravel(), information.reshape(score.size, -1)
 
     start = np.zeros((classes - 1, len(columns))) if start is None else start
@@ -102,11 +102,11 @@ def class_probabilities(design: Floats, coefficients: Floats) -> Floats:
 
 
 def _weighted_products(columns: Floats, weights: Floats) -> Floats:
-    """X′WX, from as many rows at a time as stay in the processor's cache."""
-    products = np.zeros((len(columns), len(columns)))
+    """X′WX, from as many rows at a time as stay in the processor's cache. No weight is negative."""
+    products, roots = np.zeros((len(columns), len(columns))), np.sqrt(weights)
     for start in range(0, len(weights), BLOCK_ROWS):
-        block = columns[:, start : start + BLOCK_ROWS]
-        products += (block * weights[start : start + BLOCK_ROWS]) @ block.T
+        block = columns[:, start : start + BLOCK_ROWS] * roots[start : start + BLOCK_ROWS]
+        products += block @ block.T  # Of a matrix times its own transpose, BLAS computes only half.
     return products
 
 
