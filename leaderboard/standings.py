@@ -10,20 +10,19 @@ from django.db.models import F
 from challenge.models import Phase, Team, ValidationSet
 from leaderboard.models.board import Board, Row
 from scoring import compare
-from scoring.data import Floats
-from scoring.metrics import METRICS
+from scoring.metrics import METRICS, Metric
 from submissions import gate
 from submissions.models import Score
 from submissions.models.submission import BASIS
 from submissions.standing import standing_entries
 
-KEPT_VECTORS = 4000
+KEPT_CONTENDERS = 4000
 _FIELDS = (
     *(f"score__{name}" for name in (*BASIS, "created_at", "value", "low", "high")),
     *(f"team__{name}" for name in ("name", "kind", "is_simulated")),
     *("score_id", "team_id", "phase_id", "created_at"),
 )
-_vectors: dict[tuple[int, datetime], Floats] = {}
+_kept: dict[tuple[int, datetime], compare.Contender] = {}
 
 
 class _SwappedError(Exception):
@@ -39,7 +38,7 @@ def public_rows(phase: Phase) -> list[Row]:
 
 def refresh() -> int:
     """Rebuild the leaderboards whose standings have changed; return how many sets that was."""
-    stale = list(ValidationSet.objects.filter(revision__gt=F("shown_revision")))
+    stale = list(ValidationSet.objects.filter(revision__gt=F("shown_revision")).select_related("challenge"))
     for validation in stale:
         live = validation.phases.filter(kind=Phase.Kind.LEADERBOARD, published_at=None)
         try:
@@ -63,10 +62,9 @@ def derive(phase: Phase) -> list[Row]:
     if len({entry[: len(BASIS)] for entry in standing}) > 1:
         raise _SwappedError
     metric = METRICS[phase.validation.settings.metric_name]
-    values = np.array([entry.score__value for entry in standing])
-    vectors = _resamples([(entry.score_id, entry.score__created_at) for entry in standing])
-    ranks = compare.ranks(values, metric)
-    groups = compare.tie_groups(values, vectors.T, metric)
+    models = _contenders([(entry.score_id, entry.score__created_at) for entry in standing], metric)
+    ranks = compare.ranks(np.array([entry.score__value for entry in standing]), metric)
+    groups = compare.groups_of(models, ranks)
     reference = next((i for i, entry in enumerate(standing) if entry.team__kind == Team.Kind.REFERENCE), None)
     rows = [
         Row(
@@ -79,9 +77,7 @@ def derive(phase: Phase) -> list[Row]:
                 for end in (entry.score__low, entry.score__high)
             ],
             tie_group=int(groups[i]),
-            verdict=None
-            if reference is None or reference == i
-            else compare.verdict(vectors[i], vectors[reference], metric),
+            verdict=None if reference is None or reference == i else models[i].verdict(models[reference]),
             is_reference=reference == i,
             is_baseline=entry.team__kind == Team.Kind.BASELINE,
             is_simulated=entry.team__is_simulated,
@@ -92,14 +88,14 @@ def derive(phase: Phase) -> list[Row]:
     return sorted(rows, key=lambda row: (row["rank"], row["submitted_at"], row["team"]))
 
 
-def _resamples(keys: list[tuple[int, datetime]]) -> Floats:
-    """Models × resamples. A score never changes, so each is fetched once."""
-    found = {key: _vectors.pop(key) for key in keys if key in _vectors}
+def _contenders(keys: list[tuple[int, datetime]], metric: Metric) -> list[compare.Contender]:
+    """A score never changes, so each is fetched once, and each pair is compared once."""
+    found = {key: _kept.pop(key) for key in keys if key in _kept}
     for score in Score.objects.in_bulk([key[0] for key in keys if key not in found]).values():
         if score.resampled is None:
             raise _SwappedError
-        found[score.pk, score.created_at] = score.resamples
-    _vectors.update(found)
-    for key in list(islice(_vectors, max(0, len(_vectors) - KEPT_VECTORS))):
-        del _vectors[key]
-    return np.stack([found[key] for key in keys])
+        found[score.pk, score.created_at] = compare.Contender(score.resamples, metric)
+    _kept.update(found)
+    for key in list(islice(_kept, max(0, len(_kept) - KEPT_CONTENDERS))):
+        del _kept[key]
+    return [found[key] for key in keys]

@@ -3,10 +3,12 @@
 `resampled` is resamples × models, as `Scorer.bootstrap` gives it; `a` and `b` are columns of it.
 """
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -137,10 +139,33 @@ def bayes_factor_matrix(resampled: Floats, metric: Metric) -> list[list[BayesFac
     return [list(map(factor, row.tolist())) for row in wins - wins.T]
 
 
+class Contender:
+    """One model's resampled scores. It remembers its comparisons, since a live leaderboard repeats most."""
+
+    def __init__(self, resampled: Floats, metric: Metric) -> None:
+        resamples = _check(resampled)
+        self._values = np.ascontiguousarray(metric.oriented(resampled))
+        self._is_ahead_of: WeakKeyDictionary[Contender, bool] = WeakKeyDictionary()
+        # At most a tenth of any values lie 3 SD or more to one side of their mean (Cantelli), so a model
+        # whose band clears another's wins 80% of resamples or more, and these need not be counted.
+        self.mean = self._values.mean()
+        self.band = 3 * self._values.std() + 10.0**-DECIMALS if resamples > AHEAD else np.inf
+
+    def is_ahead_of(self, other: "Contender") -> bool:
+        if (known := self._is_ahead_of.get(other)) is None:
+            resamples = _check(self._values, other._values)
+            known = _factor(_margin(self._values, other._values), resamples).is_ahead
+            self._is_ahead_of[other] = known
+        return known
+
+    def verdict(self, reference: "Contender") -> Verdict:
+        return (
+            "ahead" if self.is_ahead_of(reference) else "behind" if reference.is_ahead_of(self) else "level"
+        )
+
+
 def verdict(a: Floats, reference: Floats, metric: Metric) -> Verdict:
-    if bayes_factor(a, reference, metric).is_ahead:
-        return "ahead"
-    return "behind" if bayes_factor(reference, a, metric).is_ahead else "level"
+    return Contender(a, metric).verdict(Contender(reference, metric))
 
 
 def replaces(
@@ -194,22 +219,20 @@ def rank_intervals(resampled: Floats, metric: Metric) -> Ints:
 
 def tie_groups(scores: Floats, resampled: Floats, metric: Metric) -> Ints:
     """1 for the leader and every model that it is not ahead of; 2 likewise among the rest; and so on."""
-    resamples = _check(resampled)
-    models = np.ascontiguousarray(metric.oriented(resampled).T)
-    places = ranks(scores, metric)
-    # At most a tenth of any values lie 3 SD or more to one side of their mean (Cantelli), so a leader whose
-    # band clears another model's wins 80% of resamples or more, and these need not be counted.
-    means = models.mean(axis=1)
-    bands = 3 * np.array([model.std() for model in models]) + 10.0**-DECIMALS
-    groups = np.zeros(len(scores), dtype=np.int64)
+    _check(resampled)
+    return groups_of([Contender(model, metric) for model in resampled.T], ranks(scores, metric))
+
+
+def groups_of(models: Sequence[Contender], places: Ints) -> Ints:
+    """The tie groups of models that have these ranks."""
+    means, bands = np.array([model.mean for model in models]), np.array([model.band for model in models])
+    groups = np.zeros(len(models), dtype=np.int64)
     waiting = np.lexsort((-means, places))
     while waiting.size:
         leader = waiting[0]
         group = groups.max() + 1
         groups[waiting[places[waiting] == places[leader]]] = group
-        is_close = (means + bands)[waiting] >= means[leader] - bands[leader]
-        for model in waiting[is_close | (resamples <= AHEAD)]:
-            if not _factor(_margin(models[leader], models[model]), resamples).is_ahead:
-                groups[model] = group
+        close = waiting[(means + bands)[waiting] >= means[leader] - bands[leader]].tolist()
+        groups[[each for each in close if not models[leader].is_ahead_of(models[each])]] = group
         waiting = waiting[groups[waiting] == 0]
     return groups

@@ -2,6 +2,7 @@ from challenge.models import Team
 from leaderboard import standings
 from leaderboard.publication import contents
 from leaderboard.publication.options import Options
+from scoring import compare
 from scoring.inputs.predictions import read_predictions
 from scoring.scorer import Scorer
 from submissions.models import Score
@@ -26,6 +27,19 @@ def test_rows_give_rank_tie_group_and_verdict(cast):
     best = read_predictions(site.predictions_file(skill=0.99), "best.csv", outcomes, settings)
     assert rows[0]["score"] == round(Scorer(outcomes, settings).scores([best])[0], 3)
     assert rows[0]["ci"][0] < rows[0]["score"] < rows[0]["ci"][1]
+
+
+def test_a_rebuild_compares_no_pair_twice_and_agrees_with_a_fresh_one(cast, monkeypatch):
+    site.add_reference(cast.challenge, skill=0.6)
+    for user, skill in ((cast.owner, 0.5), (cast.rival, 0.6), (cast.owner, 0.99)):
+        site.send(user, cast.challenge, skill=skill)
+        site.work()
+    with monkeypatch.context() as patch:
+        patch.setattr(compare, "_margin", None)
+        remembered = standings.derive(cast.open)
+    monkeypatch.setattr(standings, "_kept", {})
+    assert remembered == standings.derive(cast.open) == standings.public_rows(cast.open)
+    assert (remembered[0]["team"], remembered[0]["verdict"]) == ("Owls", "ahead")
 
 
 def test_unscored_entries_and_disqualified_teams_never_rank(cast):
