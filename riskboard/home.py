@@ -1,12 +1,17 @@
-"""The folder that holds a site's state, and the secret key in it."""
+"""The folder that holds a site's state, the secret key in it, and the address at which it is served."""
 
+import fcntl
 import os
 import secrets
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from platformdirs import user_data_path
+
+SERVED_AT = "served-at-"
 
 
 def data_folder() -> Path:
@@ -33,3 +38,22 @@ def replace_secret_key(folder: Path, key: str) -> None:
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(folder / "secret-key")
+
+
+@contextmanager
+def serving(folder: Path, address: str) -> Iterator[None]:
+    """Tell other commands where the site is. A lock ends with its process, so it is never out of date."""
+    with (folder / (SERVED_AT + quote(address, safe=""))).open("a+") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        yield
+
+
+def served_address(folder: Path) -> str:
+    """Empty unless a web server is running on this folder."""
+    for path in sorted(folder.glob(f"{SERVED_AT}*")):
+        with path.open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return unquote(path.name.removeprefix(SERVED_AT))
+    return ""

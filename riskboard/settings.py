@@ -5,14 +5,16 @@ from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 
-from riskboard.home import data_folder, secret_key
+from riskboard.home import data_folder, secret_key, served_address
 from riskboard.hosting import variables
 
 DATA_FOLDER = data_folder()
 SECRET_KEY = variables.secret_key() or secret_key(DATA_FOLDER)
 DEBUG = False
 
-SITE_URL = variables.site_url()
+# What commands print. With nothing to go by it is empty, and they print a path alone.
+KNOWN_SITE_URL = variables.site_url() or served_address(DATA_FOLDER)
+SITE_URL = KNOWN_SITE_URL or "http://127.0.0.1:8000"
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname or "", "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 if SITE_URL.startswith("https:"):

@@ -9,6 +9,7 @@ import django
 
 from scoring.errors import InputError
 
+LOOPBACK = "127.0.0.1"
 SCHEMA_LOCK = int.from_bytes(b"riskbrd")
 
 
@@ -63,10 +64,13 @@ def schema_lock() -> Iterator[None]:
                     cursor.execute("SELECT pg_advisory_unlock(%s)", [SCHEMA_LOCK])
 
 
-def require_proxy_for_https() -> None:
-    """The web server speaks plain HTTP. Told of no proxy, it would redirect every visitor for ever."""
+def open_site_on(port: int) -> None:
+    """Open the site for a web server that will listen on this port."""
     from django.conf import settings
 
+    os.environ.setdefault("RISKBOARD_SITE_URL", f"http://{LOOPBACK}:{port}")
+    open_site()
+    # The web server speaks plain HTTP. Told of no proxy, it would redirect every visitor for ever.
     if settings.SECURE_SSL_REDIRECT and not settings.SECURE_PROXY_SSL_HEADER:
         raise InputError(
             "RISKBOARD_SITE_URL starts with https, so a proxy must stand in front of the web server. "

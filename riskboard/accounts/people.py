@@ -65,7 +65,7 @@ def reset_link(user: User, *, without_second_factor: bool = False) -> str:
     if without_second_factor:
         Authenticator.objects.filter(user=user).delete()
     keys = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
-    return settings.SITE_URL + reverse("account_reset_password_from_key", kwargs=keys)
+    return settings.KNOWN_SITE_URL + reverse("account_reset_password_from_key", kwargs=keys)
 
 
 def personal_data(user: User) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def _challenge(slug: str) -> "Challenge":
 def _address(challenge: "Challenge") -> str:
     from django.conf import settings
 
-    return f"{settings.SITE_URL}/challenges/{challenge.slug}/"
+    return f"{settings.KNOWN_SITE_URL}/challenges/{challenge.slug}/"
 
 
 def _organiser(name: str) -> "User":

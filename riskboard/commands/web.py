@@ -10,11 +10,10 @@ from riskboard.commands.serve import port_option
 def command(host: str, port: int, processes: int) -> None:
     """Run only the web server."""
     from riskboard.processes.supervisor import stop_with_parent
-    from riskboard.startup import open_site, require_proxy_for_https
+    from riskboard.startup import open_site_on
 
     stop_with_parent()
-    open_site()
-    require_proxy_for_https()
+    open_site_on(port)
     from riskboard.accounts.people import first_run_invitation
     from riskboard.processes import web
 

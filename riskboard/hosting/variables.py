@@ -56,7 +56,10 @@ def _parts(value: str) -> SplitResult:
 
 
 def site_url() -> str:
-    parts = _parts(text("RISKBOARD_SITE_URL", "http://127.0.0.1:8000").lower())
+    """Empty if it is not set."""
+    if not (given := text("RISKBOARD_SITE_URL")):
+        return ""
+    parts = _parts(given.lower())
     origin = f"{parts.scheme}://{parts.netloc}"
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.geturl().rstrip("/") != origin:
         raise InputError("RISKBOARD_SITE_URL must look like https://challenge.example.org, with no path.")

@@ -5,10 +5,8 @@ import socket
 from collections.abc import Callable
 
 from riskboard.processes.supervisor import Supervisor
-from riskboard.startup import open_site, require_proxy_for_https
+from riskboard.startup import LOOPBACK, open_site_on
 from scoring.errors import InputError
-
-LOOPBACK = "127.0.0.1"
 
 
 def prepare(port: int) -> None:
@@ -17,10 +15,8 @@ def prepare(port: int) -> None:
         socket.create_server((LOOPBACK, port)).close()
     except OSError as error:
         raise InputError(f"Port {port} is not free. Choose another with --port.") from error
-    os.environ.setdefault("RISKBOARD_SITE_URL", f"http://{LOOPBACK}:{port}")
     os.environ.setdefault("RISKBOARD_LOGS", "text")
-    open_site()
-    require_proxy_for_https()
+    open_site_on(port)
 
 
 def serve(port: int, *, on_ready: Callable[[], None], once: Callable[[], bool] = lambda: True) -> None:

@@ -4,6 +4,7 @@ import gc
 import logging
 import socket
 import struct
+import sys
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +14,8 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from riskboard.broker import app
+from riskboard.home import serving
+from riskboard.processes import SWITCH_SECONDS
 from riskboard.wsgi import application
 
 THREADS = 8  # Each has one database connection at most.
@@ -63,4 +66,6 @@ def run(host: str, port: int, processes: int) -> None:
     app.amqp.router  # noqa: B018  And the broker's transport, or the first upload would wait for it.
     connections.close_all()
     gc.freeze()  # Or a large page would now and then wait while every module's objects are walked.
-    Server(host, port, processes).run()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    with serving(settings.DATA_FOLDER, settings.SITE_URL):
+        Server(host, port, processes).run()

@@ -50,6 +50,18 @@ def test_the_submit_command_agrees_with_the_score_command(site, tmp_path):
     assert f"iAUC {local['models'][0]['iauc']:.3f} (95% interval" in site.run(*submit, **account).stdout
 
 
+@pytest.mark.parametrize("command", ["serve", "web"])
+def test_commands_print_the_address_in_use_or_none(live_site, command):
+    del live_site.environment["RISKBOARD_SITE_URL"]
+    server = live_site.serve(command)
+    imported = live_site.run("challenge", "import", write_bundle(live_site.folder / "bundle"))
+    assert f"Imported trial: {live_site.url}/challenges/trial/" in imported.stdout
+    live_site.run("user", "add", "ada")
+    assert live_site.run("user", "reset", "ada").stdout.startswith(f"{live_site.url}/accounts/")
+    live_site.kill(server)
+    assert live_site.run("user", "reset", "ada").stdout.startswith("/accounts/")
+
+
 def test_a_busy_port_is_named(site):
     second = site.run("serve", "--port", site.port, check=False)
     assert (second.returncode, f"Port {site.port} is not free" in second.stderr) == (2, True)
