@@ -44,6 +44,7 @@ class RefusedError(Exception):
 class Rush:
     port: int
     scored: list[float] = field(default_factory=list)
+    looks: list[int] = field(default_factory=list)
     reads: list[float] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     over: threading.Event = field(default_factory=threading.Event)
@@ -62,18 +63,21 @@ class Rush:
                 raise RefusedError(answer.status)
             return answer.read()
 
-    def enter(self, phase: str, token: str, file: bytes, due: float) -> float:
-        entry = json.loads(self.fetch(f"{PHASES}/{phase}/submissions", token, file))
+    def enter(self, phase: str, token: str, file: bytes, due: float) -> int:
+        """Return how often the team had to ask for its result."""
+        entry, looks = json.loads(self.fetch(f"{PHASES}/{phase}/submissions", token, file)), 0
         while entry["status"] != "scored":
             if entry["status"] == "failed" or time.perf_counter() > due + GIVE_UP_AFTER:
                 raise RefusedError(entry["status"])
             time.sleep(max(ASK_EVERY, (time.perf_counter() - due) / 10))  # As the page does.
             entry = json.loads(self.fetch(f"/api/v1/submissions/{entry['id']}", token))
-        return time.perf_counter() - due
+            looks += 1
+        return looks
 
     def upload(self, token: str, file: bytes, due: float) -> None:
         with self.counting_errors():
-            self.scored.append(self.enter("open", token, file, due))
+            self.looks.append(self.enter("open", token, file, due))
+            self.scored.append(time.perf_counter() - due)
 
     def read(self, number: int) -> None:
         due = time.perf_counter() + READ_EVERY * number / READERS
@@ -174,7 +178,8 @@ def rows(share: float) -> Iterator[list[object]]:
             except NotInstalledError as error:
                 yield [name, f"not run: {error}"]
                 break
-            (median, score), board = np.percentile(rush.scored, [50, 95]), np.percentile(rush.reads, 95)
+            median, score = np.percentile(rush.scored, [50, 95]).tolist()
+            board = float(np.percentile(rush.reads, 95))
             slowing = ""
             if calm:
                 ratios = score / calm[0], board / calm[1]
@@ -185,6 +190,7 @@ def rows(share: float) -> Iterator[list[object]]:
                 reports,
                 len(rush.scored),
                 f"{dict(Counter(rush.errors)) or 0} {verdict(not rush.errors)}",
+                f"{np.mean(np.array(rush.looks) > 1):.1%}",
                 duration(median),
                 f"{duration(score)} {verdict(score <= SCORE_TARGET)}",
                 f"{duration(board)} {verdict(board <= BOARD_TARGET)}",
@@ -203,6 +209,11 @@ if __name__ == "__main__":
         keep_asking_for_reports()
     else:
         title = f"{UPLOADS * options.share:,.0f} uploads in {SECONDS * options.share:g} s, {READERS} readers"
-        header = ["Set-up", "Reports built meanwhile", "Scored", "Errors", "To score, median"]
-        header += ["To score, 95% (2 s)", "Leaderboard, 95% (100 ms)", "Slowed by reports (1.5×)"]
+        header = ["Set-up", "Reports built meanwhile", "Scored", "Errors", "Missed the first look"]
+        header += [
+            "To score, median",
+            "To score, 95% (2 s)",
+            "Leaderboard, 95% (100 ms)",
+            "Slowed by reports (1.5×)",
+        ]
         print_table(title, header, rows(options.share))

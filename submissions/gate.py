@@ -37,9 +37,8 @@ def entries_for(user: access.Visitor) -> QuerySet[Submission]:
     joined = user.registrations.filter(status=Registration.Status.APPROVED, challenge__is_draft=False)
     own = joined.values("team")
     allowed = Q(team__in=own) | Q(validation__challenge__in=access.organised_by(user))
-    related = Submission.objects.select_related(
-        "phase", "score", "published_score", "team", "validation__challenge"
-    )
+    # Every waiting team polls through this, and each further join costs PostgreSQL's planner dearly.
+    related = Submission.objects.select_related("phase", "score", "published_score", "validation__challenge")
     return related.defer("score__resampled", "published_score__resampled").filter(allowed)
 
 

@@ -59,14 +59,19 @@ def submit(user: User, phase: Phase, upload: Upload, *, idempotency_key: str = "
     entry.user, entry.phase, entry.idempotency_key, entry.created_at = user, phase, idempotency_key, received
     with transaction.atomic():
         current = phase.locked()
-        if (
-            not Team.objects.filter(pk=team.pk).exists()
-            or not team.locked().members.filter(user=user).exists()
-        ):
+        if not _holds_member(team, user):
             raise NotAllowedError("You have left that team.")
         if (current.validation_id, current.kind) != (validation.pk, phase.kind):
             raise ConflictError("The organisers have just changed this phase. Send the file again.")
         return _admit(team, current, upload, idempotency_key, received) or enqueue(entry)
+
+
+def _holds_member(team: Team, user: User) -> bool:
+    """Takes the team's lock."""
+    try:
+        return team.locked().members.filter(user=user).exists()
+    except Team.DoesNotExist:
+        return False
 
 
 def prepare(team: Team, validation: ValidationSet, upload: Upload) -> Submission:

@@ -20,13 +20,14 @@ def mark(entry: Submission) -> None:
     validation = sets.get(pk=entry.validation_id)
     while True:
         score = compute(entry, validation)
+        if not entry.is_on_ladder:
+            score.resampled = None
         with transaction.atomic():
+            score.save()  # Before the lock, for which all the set's entries queue.
             validation = validation.locked()
             if score.basis != basis_of(validation):
+                transaction.set_rollback(True)
                 continue  # A re-score swapped the outcomes meanwhile.
-            if not entry.is_on_ladder:
-                score.resampled = None
-            score.save()
             leases.finish(entry, score=score)
             if entry.is_on_ladder:
                 ladder.advance(entry.team_id, validation)

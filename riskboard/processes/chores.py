@@ -14,11 +14,18 @@ logger = logging.getLogger(__name__)
 _deadlines: dict[int, tuple[str, float]] = {}
 
 
-def repeat(chore: Callable[[], object], *, every: float, rest: float = 0, may_be_long: bool = False) -> None:
-    """Pause `every` seconds between runs, or `rest` times the CPU time of the last if that is longer."""
+def repeat(
+    chore: Callable[[], object], *, every: float, rest: float = 0, may_be_long: bool = False
+) -> Callable[[], None]:
+    """Pause `every` seconds between runs, or `rest` times the CPU time of the last if that is longer.
+
+    Returns a function that brings the next run forward to the end of that rest.
+    """
+    is_wanted = threading.Event()
 
     def loop() -> None:
         while True:
+            is_wanted.clear()
             started = time.thread_time()
             if not may_be_long:
                 expect_end(chore.__name__, HUNG_SECONDS)
@@ -30,9 +37,11 @@ def repeat(chore: Callable[[], object], *, every: float, rest: float = 0, may_be
                 connection.close()
                 pause = 1
             ended()
-            time.sleep(max(every, pause))
+            time.sleep(pause)
+            is_wanted.wait(every - pause)
 
     threading.Thread(target=loop, name=chore.__name__, daemon=True).start()
+    return is_wanted.set
 
 
 def expect_end(what: str, seconds: float) -> None:

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from leaderboard import standings
 from riskboard import broker
-from riskboard.processes import chores
+from riskboard.processes import SWITCH_SECONDS, chores
 from submissions import discarding, leases, likeness, rescoring
 from submissions.models import Job, Submission, Worker
 
@@ -80,15 +80,15 @@ def run(queue: str, threads: int) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
-    # A thread that holds a database lock waits this long after each query, if another is computing.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()  # Numba's and Django's objects are here to stay, and walking them all stalls every thread.
     # Before Celery connects, since none of this needs the broker.
     chores.repeat(chores.watchdog, every=5)
     chores.repeat(Heart(name, queue).beat, every=BEAT_SECONDS)
     chores.repeat(catch_up, every=0.5, may_be_long=True)
     if is_scorer:
-        chores.repeat(standings.refresh, every=0.1, rest=3)
+        refresh_soon = chores.repeat(standings.refresh, every=0.1, rest=3)
+        signals.task_postrun.connect(lambda **_: refresh_soon(), weak=False)  # Its team is waiting for that.
         chores.repeat(_tidy, every=30)
     else:
         chores.repeat(rescoring.request_outdated, every=30)

@@ -1,3 +1,4 @@
+import queue
 import threading
 
 import pytest
@@ -22,3 +23,13 @@ def test_the_watchdog_ends_the_process_only_if_a_thread_is_overdue(monkeypatch, 
     chores.watchdog()
     assert codes == exits
     assert caplog.messages == ["Stopping, because the sweep has hung."] * len(exits)
+
+
+def test_a_chore_can_be_brought_forward(monkeypatch):
+    monkeypatch.setattr(chores, "_deadlines", {})
+    runs = queue.SimpleQueue()
+    soon = chores.repeat(lambda: runs.put("ran"), every=86_400, may_be_long=True)
+    assert runs.get(timeout=60) == "ran"
+    assert runs.empty()
+    soon()
+    assert runs.get(timeout=60) == "ran"

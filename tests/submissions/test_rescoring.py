@@ -48,6 +48,20 @@ def test_an_entry_scored_during_a_re_score_is_caught_up(cast, monkeypatch):
     assert [entry.score.basis for entry in Submission.objects.all()] == [basis, basis]
 
 
+def test_a_score_that_a_correction_overtakes_is_made_again_and_leaves_no_trace(cast, monkeypatch):
+    entry = site.send(cast.owner, cast.challenge)
+    job, compute = rescoring.request(cast.open.validation, None, reversed_outcomes()), marking.compute
+
+    def overtaken(*arguments):
+        tasks.run_job(str(job.pk))
+        return compute(*arguments)
+
+    monkeypatch.setattr(marking, "compute", overtaken)
+    tasks.score_submission(str(entry.pk))
+    basis = marking.basis_of(cast.challenge.validation_sets.get(name="open"))
+    assert [score.basis for score in entry.scores.all()] == [basis]
+
+
 def test_a_correction_cannot_add_patients(cast):
     data = site.outcomes_file("open") + b"NEWCOMER,100,1\n"
     with pytest.raises(InputError, match=r"cannot add patients.*NEWCOMER"):
