@@ -8,9 +8,12 @@ as a whole: against the wrong database, that would destroy everything.
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from django.apps import apps
-from django.db import transaction
+from django.contrib.admin.utils import NestedObjects
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from challenge import storage
@@ -25,12 +28,19 @@ KEPT_FOR = timedelta(hours=1)
 
 def named() -> set[str]:
     """The hash of every file that a row names."""
-    corrections = Job.objects.values_list("arguments__correction__file_hash", flat=True)
-    found = set(corrections)
-    for model in apps.get_models():
-        for field in model._meta.concrete_fields:
-            if storage.names_a_file(field.name):
-                found.update(model._base_manager.order_by().values_list(field.name, flat=True).distinct())
+    return _named_by(model._base_manager.all() for model in apps.get_models())
+
+
+def _named_by(tables: Iterable[QuerySet[Any]]) -> set[str]:
+    found: set[Any] = set()
+    for rows in tables:
+        columns = [
+            field.name for field in rows.model._meta.concrete_fields if storage.names_a_file(field.name)
+        ]
+        if rows.model is Job:
+            columns.append("arguments__correction__file_hash")
+        for column in columns:
+            found.update(rows.order_by().values_list(column, flat=True).distinct())
     return found - {None, ""}
 
 
@@ -40,13 +50,17 @@ def discard(hashes: set[str]) -> None:
         storage.set_aside(file_hash)
 
 
-@contextmanager
-def deleting_rows() -> Iterator[None]:
-    """A transaction that also queues the discarding of its rows' files, so that no crash can strand them."""
-    with transaction.atomic():
-        before = named()
-        yield
-        jobs.start("discard", None, "Discard files", None, files=sorted(before - named()))
+def release(*doomed: QuerySet[Any]) -> None:
+    """Queue the discarding of the files of these rows, and of all that would be deleted with them.
+
+    Call it in the transaction that goes on to delete or overwrite them, so that no crash can strand a file.
+    """
+    collector = NestedObjects(DEFAULT_DB_ALIAS)
+    for rows in doomed:
+        collector.collect(rows.all())
+    keys = {model: [row.pk for row in rows] for model, rows in collector.data.items()}
+    if files := _named_by(model._base_manager.filter(pk__in=keys[model]) for model in keys):
+        jobs.start("discard", None, "Discard files", None, files=sorted(files))
 
 
 def run(job: Job, progress: Progress) -> None:

@@ -40,11 +40,9 @@ def preview(job: Job, progress: Progress) -> None:
     results = preview_results(found, progress)
     fields = _edition(found, results, public_form(results))
     with transaction.atomic():
-        earlier = Preview.objects.filter(challenge=job.challenge)
-        replaced = set(earlier.values_list(*filter(storage.names_a_file, fields)).first() or ()) - {""}
+        discarding.release(Preview.objects.filter(challenge=job.challenge))
         Preview.objects.update_or_create(challenge=job.challenge, defaults=fields)
         leases.finish(job)
-    discarding.discard(replaced)
 
 
 def publish(job: Job, progress: Progress) -> None:

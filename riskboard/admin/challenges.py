@@ -7,6 +7,7 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin
 from django.core.validators import validate_email
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -151,10 +152,12 @@ class ChallengeAdmin(ScopedAdmin):
         is_grave=True,
     )
     def delete(self, request: HttpRequest, challenge: Challenge, answers: Answers) -> HttpResponse:
-        with discarding.deleting_rows():
+        with transaction.atomic():
             if not Challenge.objects.select_for_update().get(pk=challenge.pk).is_draft:
                 raise NotAllowedError("Only a draft can be deleted.")
-            Submission.objects.filter(validation__challenge=challenge).delete()
+            entries = Submission.objects.filter(validation__challenge=challenge)
+            discarding.release(entries, Challenge.objects.filter(pk=challenge.pk))
+            entries.delete()
             challenge.delete()
         self.message_user(request, f"Deleted the draft “{challenge}”.", "success")
         return redirect("admin:index")

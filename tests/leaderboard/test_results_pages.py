@@ -252,11 +252,14 @@ def test_pages_are_read_from_pieces_and_an_edition_without_any_reads_the_same(tr
 
 
 @quickly
-def test_a_replaced_preview_leaves_no_files(trial):
+def test_a_replaced_preview_leaves_no_files_even_after_a_crash(trial, monkeypatch):
     def files_of_a_preview(groups):
         press(browse(trial.organiser), "preview", groups=groups)
         site.work()
         return [value for name, value in Preview.objects.values().get().items() if storage.names_a_file(name)]
 
-    hashes = [*files_of_a_preview(2), *files_of_a_preview(3)]
+    with monkeypatch.context() as crashing:
+        crashing.setattr(storage, "set_aside", lambda _: 1 / 0)
+        hashes = [*files_of_a_preview(2), *files_of_a_preview(3)]
+    site.work()
     assert [default_storage.exists(storage.name_of(each)) for each in hashes] == [False] * 4 + [True] * 4

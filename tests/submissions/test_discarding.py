@@ -49,7 +49,9 @@ def test_a_deleted_draft_takes_its_files_but_not_those_that_another_challenge_sh
     assert len(later() - shared) > 6
     with monkeypatch.context() as crashing:
         crashing.setattr(storage, "set_aside", lambda _: 1 / 0)
-        browse(cast.organiser, raise_request_exception=False).post(address(draft, "delete"))
+        with monkeypatch.context() as locked:
+            locked.setattr(discarding, "named", None)  # Uploads would wait while it reads every table.
+            browse(cast.organiser).post(address(draft, "delete"))
         site.work()
     site.work()
     assert not Challenge.objects.filter(slug="draft").exists()
