@@ -41,6 +41,17 @@ def request(plan: Plan, action: str, decisions: assembly.Decisions | None = None
     return jobs.start(KIND, set_up, TITLES[action], set_up.owner, action=action, of=set_up.pk)
 
 
+def stop_notice(set_up: SetUp) -> str:
+    """What to tell an organiser whose change is about to cancel the making of their challenge, if it is."""
+    job = set_up.jobs.filter(status__in=Job.PENDING).exclude(arguments__action="check").first()
+    if job is None:
+        return ""
+    return (
+        f"{job.title} was stopped, because you changed the set-up meanwhile. "
+        "No challenge has been made yet. Ask again on the last step, Check."
+    )
+
+
 def cancel(set_up: SetUp) -> None:
     """Call it with every change. A job that has lost its row saves nothing, so none acts on old answers."""
     set_up.jobs.all().delete()

@@ -76,6 +76,7 @@ def _form_page(
     elif (form := kind(plan, request.POST, request.FILES)).is_valid():
         with transaction.atomic():
             is_finished = form.save()
+            messages.warning(request, checking.stop_notice(plan.set_up))
             checking.cancel(plan.set_up)
         names = list(TITLES)
         return redirect("setup-step", plan.set_up.pk, names[names.index(kind.name) + is_finished])
@@ -104,9 +105,10 @@ def _check_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("setup-step", pk, unanswered)
     if request.method == "POST":
         action = request.POST.get("action", "")
-        checking.request(
-            plan, action if action in checking.TITLES else "check", topics.decisions_in(request.POST)
-        )
+        action = action if action in checking.TITLES else "check"
+        if action == "check":
+            messages.warning(request, checking.stop_notice(set_up))
+        checking.request(plan, action, topics.decisions_in(request.POST))
         return redirect("setup-step", pk, CHECK)
     job = job or checking.request(plan, "check")
     found = job.result

@@ -264,6 +264,18 @@ def test_a_change_while_it_is_being_opened_stops_that(wizard, client, monkeypatc
     assert (Challenge.objects.count(), Job.objects.count()) == (0, 0)
 
 
+@pytest.mark.parametrize("step", ["about", "check"])
+@pytest.mark.parametrize(
+    ("action", "stopped"),
+    [("open", ["Opening the challenge"]), ("draft", ["Saving the draft"]), ("check", [])],
+)
+def test_the_organiser_is_told_what_a_change_has_stopped(wizard, client, step, action, stopped):
+    url = wizard.start(trial=PLAIN).go_to("check").page.request["PATH_INFO"]
+    client.post(url, {"action": action})
+    page = client.post(url.replace("check", step), {"heading": "A trial"}, follow=True)
+    assert re.findall(r">([\w ]+) was stopped, because you changed the set-up", page.text) == stopped
+
+
 def test_a_check_that_crashes_says_so_and_can_be_tried_again(wizard, client):
     url = wizard.start(trial=PLAIN).go_to("check").page.request["PATH_INFO"]
     Job.objects.update(status="failed", error="Out of memory", result={})
