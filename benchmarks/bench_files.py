@@ -1,6 +1,7 @@
 """Reading files, refusing those past a limit, and checking for leaks.
 
 All data are simulated. The peer for reading is pandas, doing the same job with none of the checks.
+Several files are read for one set, as in use, so riskboard has indexed its ids already.
 """
 
 import gzip
@@ -9,6 +10,7 @@ import resource
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,7 @@ from scoring.preparation.splitting import Split
 from scoring.settings import Columns, Settings
 
 COLUMNS, SETTINGS = Columns(), Settings()
+FORMS = ("Six decimals", "All digits", "R's write.csv")
 Rows = Iterator[tuple[object, ...]]
 
 
@@ -41,8 +44,13 @@ def follow_up(n: int) -> dict[str, Any]:
     return {"time": rng.exponential(700, n).astype(int), "event": (rng.random(n) < 0.6).astype(int)}
 
 
-def scores(n: int, seed: int) -> bytes:
-    return simulated(n, {"score": np.random.default_rng(seed).normal(size=n).round(6)})
+def scores(n: int, form: str) -> bytes:
+    values = np.random.default_rng(1).normal(size=n)
+    data = simulated(n, {"score": values.round(6) if form == "Six decimals" else values})
+    if form != "R's write.csv":
+        return data
+    rows = enumerate((line.split(b",") for line in data.splitlines()[1:]), 1)
+    return b'"","id","score"\n' + b"".join(b'"%d","%s",%.15g\n' % (at, i, float(x)) for at, (i, x) in rows)
 
 
 def with_pandas(data: bytes, ids: Any) -> Any:
@@ -52,12 +60,12 @@ def with_pandas(data: bytes, ids: Any) -> Any:
 
 
 def reading() -> Rows:
-    for n in (313, 3_130, 200_000, limits.MAX_ROWS):
-        truth, data, repeats = simulated(n, follow_up(n)), scores(n, 1), 101 if n < 10_000 else 1
+    for n, form in [*product((313, 3_130), FORMS), (200_000, FORMS[0]), (limits.MAX_ROWS, FORMS[0])]:
+        truth, data, repeats = simulated(n, follow_up(n)), scores(n, form), 101 if n < 10_000 else 3
         outcomes = read_outcomes(truth, "outcomes.csv", COLUMNS, SETTINGS)
         ours = seconds(partial(read_predictions, data, "p.csv", outcomes, SETTINGS), repeats)
         peer = seconds(partial(with_pandas, data, outcomes.ids), repeats)
-        yield f"{n:,}", duration(ours), duration(peer), f"{peer / ours:.1f}×", verdict(peer >= 2 * ours)
+        yield f"{n:,}", form, duration(ours), duration(peer), f"{peer / ours:.1f}×", verdict(peer >= 2 * ours)
 
 
 def zipped(files: dict[str, bytes]) -> bytes:
@@ -129,9 +137,8 @@ def preparation() -> Rows:
 
 
 def main() -> None:
-    print_table(
-        "Reading and checking a prediction file", ["Rows", "riskboard", "pandas", "Ratio", "2×"], reading()
-    )
+    header = ["Rows", "Saved with", "riskboard", "pandas", "Ratio", "2×"]
+    print_table("Reading and checking a prediction file", header, reading())
     print_table("Refusing a file just over a limit, under a 1 GB cap", ["Limit", "Time", "2 s"], refusals())
     header = ["Table", "Split and write", "Leak check", "1 s for 2,000 rows"]
     print_table("Preparing a challenge (no peer does this)", header, preparation())

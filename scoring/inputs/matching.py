@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import repeat
 
 import numpy as np
@@ -36,7 +37,7 @@ class Matched:
     def column(self, place: int) -> Column:
         return replace(self.table.column(place), ids=self.table.cells[:, self.id_place])
 
-    @property
+    @cached_property
     def value_places(self) -> list[int]:
         """Every column but the ids and any row numbers."""
         places = [at for at in range(len(self.table.header)) if at != self.id_place]
@@ -113,7 +114,7 @@ def _is_row_numbers(table: Table, place: int, id_place: int) -> bool:
     if place >= id_place or not (UNNAMED.fullmatch(name) or ROW_NAMES.fullmatch(name_key(name))):
         return False
     cells = table.cells[:, place]
-    return all(map(str.isdigit, cells)) or bool((cells == table.cells[:, id_place]).all())
+    return all(map(str.isdigit, cells.tolist())) or bool((cells == table.cells[:, id_place]).all())
 
 
 def ascii_part(text: str) -> str:

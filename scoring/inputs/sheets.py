@@ -92,7 +92,7 @@ def read_sheets(part: Part, source: str, expect: Collection[str] = ()) -> list[S
         raise InputError(f"The file is neither text nor a workbook. {SAVE_AS}", source=source)
     text = _tidy(str(decoded))
     if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text.replace("\r\r\n", "\n"), True)
     text = text.rstrip("\n\x1a")
     if hint := re.match(r'"?sep=([^\w"\n])"?\W*?$', text[:100], re.IGNORECASE | re.MULTILINE):
         text, separator = text[hint.end() :], hint[1]
