@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 from operator import methodcaller
 from typing import Any, Self
 
@@ -21,7 +22,10 @@ MISSING = frozenset(
     {"", ".", "-", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "#null!"}
 )
 """Not "none" or "unknown", which are often real levels."""
-_AS_NAN = {spelling: "nan" for gap in MISSING for spelling in (gap, gap.upper())}
+_AS_NAN = {
+    "".join(letters): "nan" for gap in MISSING for letters in product(*zip(gap, gap.upper(), strict=True))
+}
+"""Those in every mix of letter cases."""
 EVENT_WORDS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "dead", "died", "deceased"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "alive", "censored", "living"), False),
@@ -84,12 +88,11 @@ class Column:
 
 
 def is_missing(column: Column) -> Flags:
-    lowered = map(str.lower, column.cells)
-    return np.fromiter(map(MISSING.__contains__, lowered), dtype=bool, count=len(column.cells))
+    return _each(column, _AS_NAN.__contains__, bool)
 
 
 def _each(column: Column, meaning: Any, dtype: type) -> NDArray[Any]:
-    return np.fromiter(map(meaning, column.cells), dtype=dtype, count=len(column.cells))
+    return np.fromiter(map(meaning, column.cells.tolist()), dtype=dtype, count=len(column.cells))
 
 
 def to_numbers(column: Column, *, allow_missing: bool = False) -> Floats:

@@ -13,7 +13,6 @@ from scoring.inputs.dates import try_days
 from scoring.inputs.header import name_key
 from scoring.inputs.problems import quoted
 from scoring.inputs.table import Table
-from scoring.midranks import midranks
 from scoring.preparation import evidence
 from scoring.settings import Columns
 from scoring.threads import one_thread
@@ -57,6 +56,11 @@ class _Block:
     is_date: Flags
 
 
+class _Times(NamedTuple):
+    overall: evidence.TimeRanks
+    of_events: evidence.TimeRanks
+
+
 Found = Iterator[tuple[int, Fault]]
 """Each with its column's place. Of a column's faults, the first counts."""
 
@@ -76,6 +80,9 @@ def check_columns(table: Table, link: Link, outcomes: Outcomes, columns: Columns
     all_times = np.sort(outcomes.time) if outcomes.time is not None else np.empty(0)
     places = [place for place in range(len(table.header)) if place != link.place]
     faults = dict(_by_name(linked, places, truth, columns)) if link.is_sure else {}
+    times = None
+    if truth.time is not None:
+        times = _Times(evidence.TimeRanks(truth.time), evidence.TimeRanks(truth.time[truth.event]))
     size = max(1, BLOCK_CELLS // len(truth))
     for some in (places[at : at + size] for at in range(0, len(places), size)):
         block = _Block(
@@ -84,8 +91,8 @@ def check_columns(table: Table, link: Link, outcomes: Outcomes, columns: Columns
         for at, fault in chain(
             _copy_of_time(block, truth, all_times, link.is_sure),
             _by_levels(block, truth),
-            _by_values(block, truth),
-            _by_gaps(block, truth),
+            _by_values(block, truth, times),
+            _by_gaps(block, truth, times),
         ):
             faults.setdefault(some[at], fault)
     yield from (faults[place] for place in sorted(faults))
@@ -176,18 +183,18 @@ def _by_codes(name: str, cells: Texts, gaps: Flags, truth: Outcomes) -> Fault | 
     return None
 
 
-def _by_values(block: _Block, truth: Outcomes) -> Found:
+def _by_values(block: _Block, truth: Outcomes, times: _Times | None) -> Found:
     known = ~np.isnan(block.values)
     places = np.flatnonzero(known.sum(axis=1) >= 10)
     if not len(places):
         return
     ranks, known = evidence.ranks_of(block.values[places]), known[places]
     overall = among_events = np.zeros(len(places))
-    if truth.time is not None:
-        overall = evidence.correlation(ranks, evidence.ranks_among(truth.time, known))
+    if times:
+        overall = evidence.correlation(ranks, times.overall.among(known))
         if (event := truth.event).any():
             among_events = evidence.correlation(
-                evidence.ranks_of(ranks[:, event]), evidence.ranks_among(truth.time[event], known[:, event])
+                evidence.ranks_of(ranks[:, event]), times.of_events.among(known[:, event])
             )
     aucs = np.max([evidence.separation(ranks, event) for event in evidence.dichotomies(truth)], axis=0)
     for at, *both, auc in zip(places.tolist(), overall, among_events, aucs, strict=True):
@@ -202,7 +209,7 @@ def _by_values(block: _Block, truth: Outcomes) -> Found:
             yield at, Fault("predicts", False, name, f"all but determines the outcome (AUC {auc:.2f})")
 
 
-def _by_gaps(block: _Block, truth: Outcomes) -> Found:
+def _by_gaps(block: _Block, truth: Outcomes, times: _Times | None) -> Found:
     places = np.flatnonzero(block.gaps.any(axis=1) & ~block.gaps.all(axis=1))
     if not len(places):
         return
@@ -212,7 +219,7 @@ def _by_gaps(block: _Block, truth: Outcomes) -> Found:
     for event in evidence.dichotomies(truth):
         tells |= evidence.separation(ranks, event) >= evidence.TELLING_AUC
         tells |= evidence.marks_most_of_a_kind(gaps, event) | evidence.marks_most_of_a_kind(~gaps, event)
-    if truth.time is not None:  # A value from a later visit is there only for those followed that long.
-        tells |= evidence.separation(midranks(truth.time), gaps) >= evidence.TELLING_AUC
+    if times:  # A value from a later visit is there only for those followed that long.
+        tells |= evidence.separation(times.overall.of_all, gaps) >= evidence.TELLING_AUC
     cause = "is empty or not in a way that all but determines the outcome"
     yield from ((at, Fault("gaps", False, block.names[at], cause)) for at in places[tells].tolist())

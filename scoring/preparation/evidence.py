@@ -40,15 +40,22 @@ def ranks_of(values: Floats) -> Floats:
     return np.where(gaps, np.nan, midranks(np.where(gaps, np.inf, values)))
 
 
-def ranks_among(time: Floats, known: Flags) -> Floats:
-    """The ranks of the times among each column's known patients, with one sort for all."""
-    if known.all():
-        return midranks(time)
-    order = time.argsort()
-    before = np.zeros((len(known), len(time) + 1), np.int32)
-    known[:, order].cumsum(axis=1, out=before[:, 1:])
-    below, up_to = (before.take(time[order].searchsorted(time, side), axis=1) for side in ("left", "right"))
-    return np.where(known, (below + up_to + 1) / 2, np.nan)
+class TimeRanks:
+    """One sort of the follow-up times, for all columns."""
+
+    def __init__(self, time: Floats) -> None:
+        self._order = time.argsort()
+        self._below, self._up_to = (time[self._order].searchsorted(time, side) for side in ("left", "right"))
+        self.of_all = (self._below + self._up_to + 1) / 2
+
+    def among(self, known: Flags) -> Floats:
+        """The ranks among each column's known patients."""
+        if known.all():
+            return self.of_all
+        before = np.zeros((len(known), len(self._order) + 1), np.int32)
+        known.take(self._order, axis=1).cumsum(axis=1, out=before[:, 1:])
+        ranks = (before.take(self._below, axis=1) + before.take(self._up_to, axis=1) + 1) / 2
+        return np.where(known, ranks, np.nan)
 
 
 def _choices(total: int, chosen: int) -> float:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +15,9 @@ from scoring.inputs.outcomes import DAYS_IN
 from scoring.inputs.problems import counted, listed, quoted
 from scoring.inputs.sheets import Sheet
 from scoring.inputs.table import Opened, Table
-from scoring.preparation.column_checks import check_columns
+from scoring.preparation.column_checks import Link, check_columns
 from scoring.preparation.evidence import order_tells
-from scoring.preparation.linking import count_mentions, find_links, loose_table
+from scoring.preparation.linking import count_mentions, find_links, labels_in, loose_table
 from scoring.settings import Columns
 
 DATA_FILE = re.compile(
@@ -117,19 +117,27 @@ def _check_file(file: Opened, hidden: Mapping[str, Outcomes], columns: Columns) 
             for sheet in file.sheets_of(part):
                 table = loose_table(file, sheet)
                 source = f"{name} ({sheet.name})" if sheet.name else name
+                present = labels_in(table, hidden.values())
                 for set_name, outcomes in hidden.items():
-                    yield from _check_table(sheet, table, source, set_name, outcomes, columns)
+                    links = find_links(table, present, outcomes, columns)
+                    yield from _check_table(sheet, table, links, source, set_name, outcomes, columns)
         except InputError as error:
             if isinstance(error, TooLargeError) or DATA_FILE.search(part.name or name):
                 yield unchecked(f"{name} ({part.name})" if part.name else name, error)
 
 
 def _check_table(
-    sheet: Sheet, table: Table, source: str, set_name: str, outcomes: Outcomes, columns: Columns
+    sheet: Sheet,
+    table: Table,
+    links: Iterable[Link],
+    source: str,
+    set_name: str,
+    outcomes: Outcomes,
+    columns: Columns,
 ) -> Iterator[Finding]:
     whose = f"in the hidden set {quoted(set_name)}"
     is_linked = False
-    for link in find_links(table, outcomes, columns):
+    for link in links:
         rows = np.array(list(dict.fromkeys(link.hidden.tolist())))
         is_linked |= link.is_sure
         # Where ids are numbers, a column of ages matches some too: only proof counts then, not suspicion.
@@ -183,8 +191,9 @@ def _columns_of_times(table: Table, outcomes: Outcomes, columns: Columns) -> Ite
 
     # Reading every number would take longer than all other checks, so a sample picks the columns.
     sample = table.take(np.random.default_rng(0).random(len(table)) < SAMPLED_PATIENTS / len(times))
-    has_late_time = np.isin(rounded(sample.numbers), distinct[distinct >= np.median(times)]).any(axis=1)
-    for place in np.flatnonzero(has_late_time).tolist():
+    values, late = rounded(sample.numbers), distinct[distinct >= np.median(times)]
+    places, rows = np.nonzero(values >= late[0])
+    for place in np.unique(places[np.isin(values[places, rows], late)]).tolist():
         held = np.sort(rounded(numbers_or_gaps(table.column(place))))
         if share(distinct, held) >= NEARLY_ALL and share(decoys, held) <= 0.8:
             yield table.header[place]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -42,12 +43,19 @@ def _loose(ids: Iterable[str]) -> list[str]:
     return [id_.casefold().removesuffix(".0").lstrip("0") for id_ in map(ascii_part, ids)]
 
 
-def find_links(table: Table, outcomes: Outcomes, columns: Columns) -> Iterator[Link]:
-    by_id = _links(table, outcomes.ids, columns.id)
+def labels_in(table: Table, sets: Iterable[Outcomes]) -> set[str]:
+    """The cells that are an id or a patient of any of the sets."""
+    labels = (each for hidden in sets for each in (hidden.ids, hidden.patient) if each is not None)
+    return set(chain.from_iterable(labels)).intersection(table.cells.flat)
+
+
+def find_links(table: Table, present: set[str], outcomes: Outcomes, columns: Columns) -> Iterator[Link]:
+    """`present` is the table's `labels_in`."""
+    by_id = _links(table, present, outcomes.ids, columns.id)
     yield from by_id
     if outcomes.patient is not None:
         done = [link.rows for link in by_id if link.is_sure]
-        for link in _links(table, outcomes.patient, columns.patient or "patient"):
+        for link in _links(table, present, outcomes.patient, columns.patient or "patient"):
             rest = ~np.isin(link.rows, np.concatenate(done)) if done else np.ones(len(link.rows), dtype=bool)
             if rest.any():
                 yield Link(link.rows[rest], link.hidden[rest], link.place, link.is_sure)
@@ -55,12 +63,12 @@ def find_links(table: Table, outcomes: Outcomes, columns: Columns) -> Iterator[L
         yield Link(np.arange(len(table)), np.arange(len(table)))
 
 
-def _links(table: Table, labels: Texts, usual_name: str) -> list[Link]:
+def _links(table: Table, present: set[str], labels: Texts, usual_name: str) -> list[Link]:
     exact = dict(zip(labels.tolist(), range(len(labels)), strict=True))
     loose = dict(zip(_loose(exact), exact.values(), strict=True))
     loose.pop("", None)
     sure, doubtful = [], []
-    present = exact.keys() & table.cells.flat  # Row by row, as the cells lie in memory.
+    present = present.intersection(exact)
     for place, cells in enumerate(table.cells.T):
         found = {cell: exact[cell] for cell in present.intersection(cells.tolist())} if present else {}
         is_sure = bool(found) and (

@@ -16,7 +16,7 @@ def test_each_column_is_judged_on_its_own_patients(gaps):
     values = (np.outer([1, -1, 2], time) + rng.normal(0, 10, (3, 400))).round(-1)
     values[rng.random(values.shape) < gaps] = np.nan
     known, ranks = ~np.isnan(values), evidence.ranks_of(values)
-    assert evidence.correlation(ranks, evidence.ranks_among(time, known)) == pytest.approx(
+    assert evidence.correlation(ranks, evidence.TimeRanks(time).among(known)) == pytest.approx(
         [spearmanr(row[own], time[own]).statistic for row, own in zip(values, known, strict=True)]
     )
     aucs = np.array([roc_auc_score(event[own], row[own]) for row, own in zip(values, known, strict=True)])
