@@ -7,7 +7,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -158,7 +158,7 @@ class Columns:
         return Reading(self.X[found[0]]) if found else None
 
 
-Frame = pd.DataFrame | Columns
+Frame: TypeAlias = pd.DataFrame | Columns
 
 
 def group_labels(X: pd.DataFrame, name: str) -> Texts:

@@ -111,7 +111,7 @@ class ModelFile(Equation):
 
     @model_validator(mode="after")
     def _check_method(self) -> Self:
-        for key in sorted(set().union(*_OWN_KEYS.values()) - _OWN_KEYS[self.method]):
+        for key in sorted(self.model_fields_set & set().union(*_OWN_KEYS.values()) - _OWN_KEYS[self.method]):
             if getattr(self, key) != type(self).model_fields[key].default:
                 raise ValueError(f"The method {self.method} does not take {key}")
         if len(self.classes) == 1:

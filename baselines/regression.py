@@ -67,7 +67,7 @@ def regress(
         fit = held
 
     block = np.zeros((len(names) + 1, len(design)))
-    block[0] = np.r_[1, -centre / scale]
+    block[0] = np.append(1, -centre / scale)
     block[kept + 1, np.arange(1, len(design))] = 1 / scale
     unscale = np.kron(np.eye(classes - 1), block) if classes > 2 else block
     covariance = fit.covariance

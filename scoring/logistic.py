@@ -12,7 +12,7 @@ MAX_STEPS = 30
 MAX_HALVINGS = 30
 PRECISE = 1e-5
 """Newton's method squares the error, so a last step of this size leaves about 1e-10."""
-BLOCK_ROWS = 4096
+BLOCK_ROWS = 16_384
 
 _Derivatives = Callable[[Floats], tuple[float, Floats, Floats]]
 """From the linear predictors to the deviance, the score and the information."""
@@ -102,11 +102,16 @@ def class_probabilities(design: Floats, coefficients: Floats) -> Floats:
 
 
 def _weighted_products(columns: Floats, weights: Floats) -> Floats:
-    """X′WX, from as many rows at a time as stay in the processor's cache. No weight is negative."""
-    products, roots = np.zeros((len(columns), len(columns))), np.sqrt(weights)
+    """X′WX for weights of zero or more, from as many rows at a time as stay in the processor's cache."""
+    products = np.zeros((len(columns), len(columns)))
     for start in range(0, len(weights), BLOCK_ROWS):
-        block = columns[:, start : start + BLOCK_ROWS] * roots[start : start + BLOCK_ROWS]
-        products += block @ block.T  # Of a matrix times its own transpose, BLAS computes only half.
+        block, weight = columns[:, start : start + BLOCK_ROWS], weights[start : start + BLOCK_ROWS]
+        if len(weight) > 30 * len(block) ** 2:  # On a long, thin block BLAS is faster column by column.
+            for at, column in enumerate(block):
+                products[at, at:] = products[at:, at] = products[at, at:] + block[at:] @ (column * weight)
+        else:
+            scaled = block * np.sqrt(weight)
+            products += scaled @ scaled.T  # Of a matrix times its own transpose, BLAS computes only half.
     return products
 
 

@@ -4,7 +4,7 @@ import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from scoring.logistic import class_probabilities, fit_logistic, fit_multinomial
+from scoring.logistic import BLOCK_ROWS, class_probabilities, fit_logistic, fit_multinomial
 
 
 @pytest.fixture
@@ -24,6 +24,16 @@ def test_binary_fit_matches_statsmodels(sample, start):
     assert fit.coefficients == pytest.approx(oracle.params, abs=1e-9)
     assert fit.standard_errors == pytest.approx(oracle.bse, rel=1e-4)
     assert fit.deviance == pytest.approx(oracle.deviance, abs=1e-8)
+
+
+@pytest.mark.parametrize("columns", [5, 30])
+def test_rows_in_several_blocks_match_statsmodels(columns):
+    rng = np.random.default_rng(2)
+    design = rng.normal(size=(BLOCK_ROWS + 300, columns))
+    y = rng.random(len(design)) < expit(design[:, 0])
+    fit, oracle = fit_logistic(design, y), sm.Logit(y, design).fit(disp=0)
+    assert fit.coefficients == pytest.approx(oracle.params, abs=1e-9)
+    assert fit.covariance == pytest.approx(oracle.cov_params(), abs=1e-8)
 
 
 def test_multinomial_fit_matches_statsmodels(sample):
