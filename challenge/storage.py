@@ -3,9 +3,10 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,22 @@ def store(data: bytes) -> str:
 
 
 def load(file_hash: str) -> bytes:
-    return b"".join(stream(file_hash)[1])
+    with _open(file_hash) as file:
+        data = file.read()
+    _check(file_hash, digest(data))
+    return data
+
+
+def load_if_whole(file_hash: str) -> bytes | None:
+    try:
+        return load(file_hash)
+    except (FileNotFoundError, DamagedFileError):
+        return None
+
+
+def _check(file_hash: str, found: str) -> None:
+    if found != file_hash:
+        raise DamagedFileError(f"The stored file {file_hash} is damaged.")
 
 
 def opened(file_hash: str) -> "File[bytes]":
@@ -73,8 +89,7 @@ def stream(file_hash: str) -> tuple[int, Iterator[bytes]]:
             while piece := file.read(PIECE_BYTES):
                 yield held
                 seen.update(held := piece)
-        if seen.hexdigest() != file_hash:
-            raise DamagedFileError(f"The stored file {file_hash} is damaged.")
+        _check(file_hash, seen.hexdigest())
         yield held
 
     size, rest = file.size, pieces()
@@ -113,17 +128,30 @@ class SyncedFolder(FileSystemStorage):
             path.parent.mkdir(parents=True, exist_ok=True)
             sync_folder(path.parent.parent.parent)
             sync_folder(path.parent.parent)
-        handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".")
+        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
         try:
             with os.fdopen(handle, "wb") as file:
                 file.writelines(content.chunks())
                 file.flush()
                 os.fsync(file.fileno())
-            Path(partial).replace(path)
+            Path(draft).replace(path)
         finally:
-            Path(partial).unlink(missing_ok=True)
+            Path(draft).unlink(missing_ok=True)
         sync_folder(path.parent)
         return name
+
+    def store_all(self, hashes: Sequence[str], content: Callable[[str], bytes]) -> Iterator[str]:
+        """Write in place and sync once, at the end: for files that no row names until then."""
+        for inner in {name_of(file_hash).rpartition("/")[0] for file_hash in hashes}:
+            Path(self.path(inner)).mkdir(parents=True, exist_ok=True)
+        for file_hash in hashes:
+            path = self.path(name_of(file_hash))
+            # A whole file may be in use, by a site that is changing its database. No row names a torn one.
+            if not os.access(path, os.F_OK) or load_if_whole(file_hash) is None:  # Set aside is not enough.
+                with open(path, "wb", opener=partial(os.open, mode=0o600)) as file:
+                    file.write(content(file_hash))
+            yield file_hash
+        os.sync()
 
 
 def sync_folder(folder: Path) -> None:

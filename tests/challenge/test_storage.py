@@ -16,6 +16,17 @@ def test_a_damaged_file_is_noticed_and_storing_it_again_mends_it():
     assert storage.load(storage.store(b"id,score\n1,2\n")) == b"id,score\n1,2\n"
 
 
+def test_storing_many_mends_a_torn_file_and_does_not_rely_on_one_set_aside():
+    files = {storage.store(data): data for data in (b"torn in bulk", b"aside in bulk")}
+    torn, aside = files
+    Path(default_storage.path(storage.name_of(torn))).write_bytes(b"to")
+    storage.set_aside(aside)
+    assert list(map(storage.load_if_whole, files)) == [None, files[aside]]
+    assert list(default_storage.store_all(list(files), files.get)) == list(files)
+    storage.remove_set_aside(aside)
+    assert list(map(storage.load, files)) == list(files.values())
+
+
 def test_a_download_is_never_in_memory_whole():
     size = 20_000_000
     file_hash = storage.store(bytes(size))
