@@ -12,12 +12,15 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import BinaryField, Model
+from django.db.models import BinaryField, DateTimeField, Field, Func, Model, TextField, UUIDField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from challenge import storage
@@ -27,6 +30,7 @@ from scoring.errors import InputError
 from scoring.progress import Progress, silent
 
 HASH = re.compile(rb'"([0-9a-f]{64})"')
+BUFFER_BYTES = 2**20
 
 
 def save(path: Path, progress: Progress = silent) -> layout.Manifest:
@@ -68,16 +72,18 @@ def _is_backup(path: Path) -> bool:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
+def _replacing(path: Path) -> Iterator[Any]:
     """A file that only its owner can read, and that takes its name when it is whole."""
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
-        yield Path(name)
-        os.fsync(handle)
+        with os.fdopen(handle, "wb", BUFFER_BYTES) as file:
+            # Given a file that can seek, zipfile goes back to rewrite the header of every entry.
+            yield SimpleNamespace(write=file.write, flush=file.flush)
+            file.flush()
+            os.fsync(handle)
         Path(name).replace(path)
         storage.sync_folder(path.parent)
     finally:
-        os.close(handle)
         Path(name).unlink(missing_ok=True)
 
 
@@ -101,7 +107,8 @@ def _copy_table(archive: ZipFile, model: type[Model], hashes: dict[str, bool]) -
     fields = layout.fields_of(model)
     file_columns = [i for i, name in enumerate(fields) if storage.names_a_file(name)]
     size = 1 if any(isinstance(field, BinaryField) for field in fields.values()) else 200
-    rows = model._base_manager.order_by("pk").values_list(*fields).iterator(chunk_size=max(size, 50))
+    columns = map(_selected, fields.values())
+    rows = model._base_manager.order_by("pk").values_list(*columns).iterator(chunk_size=max(size, 50))
     count = 0
     with archive.open(layout.table_entry(model._meta.label_lower), "w", force_zip64=True) as entry:
         while batch := list(islice(rows, size)):
@@ -112,6 +119,16 @@ def _copy_table(archive: ZipFile, model: type[Model], hashes: dict[str, bool]) -
                 hashes.setdefault(found.decode(), False)
             hashes.update({row[column]: True for row in batch for column in file_columns if row[column]})
     return layout.Table(fields=list(fields), rows=count)
+
+
+def _selected(field: "Field[Any, Any]") -> Func | str:
+    """SQLite keeps UUIDs and moments (in UTC) as text, which is not worth parsing only to write it again."""
+    if connection.vendor == "sqlite":
+        if isinstance(getattr(field, "target_field", field), UUIDField):
+            return Cast(field.attname, TextField())
+        if isinstance(field, DateTimeField):
+            return Func(field.attname, template="%(expressions)s || '+00:00'", output_field=TextField())
+    return field.attname
 
 
 def _copy_files(archive: ZipFile, hashes: list[str], progress: Progress) -> list[str]:
