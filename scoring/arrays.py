@@ -1,6 +1,7 @@
 """Checks on arrays that callers hand to the metrics. The compiled kernels check nothing themselves."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,8 @@ def as_models(scores: ArrayLike, rows: int) -> Floats:
 
 def check_outcomes(outcomes: Outcomes) -> None:
     """For outcomes that a caller put together without the readers."""
-    for name, column in vars(outcomes).items():
+    for name in (part.name for part in fields(outcomes)):
+        column = getattr(outcomes, name)
         if column is not None and (not isinstance(column, np.ndarray) or column.shape != (len(outcomes),)):
             raise InputError(f"The outcomes' {name} must be a NumPy array with a value for each of the ids.")
     if outcomes.event.dtype != bool:
