@@ -194,3 +194,11 @@ def test_keys_outlast_other_changes_to_the_file():
     frame = FEATURES.assign(x=COLUMNS["noisy time"][0])
     (before,), (after,) = check(frame), check(frame.drop(columns="age")[10:])
     assert before.key == after.key != check(frame.rename(columns={"x": "y"}))[0].key
+
+
+@pytest.mark.parametrize("row", [0, 100, 200])
+def test_times_without_ids_whose_decimal_mark_only_one_row_settles(row):
+    times = (1 + TIME / 100).round(3).where(TIME.index != row, 0.5)
+    download = pd.DataFrame({"age": 60, "x": [*times, 1.5]})
+    text = download.to_csv(sep="\t", decimal=",", float_format="%.3f", index=False)
+    assert verdicts(check(text.encode(), hidden_set(HIDDEN.assign(time=times)))) == {("x", "ask")}
