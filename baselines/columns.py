@@ -40,6 +40,8 @@ class Reading:
     @cached_property
     def _factorised(self) -> tuple[Ints, Any]:
         """Each row's place among the distinct values, or -1 for pandas's own gaps; and those values."""
+        if self.series.dtype == object and pd.api.types.infer_dtype(self.series) != "string":
+            return pd.factorize(self._rows.cells)  # By their text, since to pandas True is the same as 1.
         return self.series.factorize()
 
     @cached_property

@@ -31,6 +31,8 @@ TYPES = {
     "words in most rows": (["1", "2", "x", "x", "x"], {}, "category", [1, 2, 0, 0, 0]),
     "numbers among many gaps": (["2", "", None, "NA"], {}, "number", [2, GAP, GAP, GAP]),
     "many spellings of yes": ([" " * n + "y" for n in range(30)] + ["n"], {}, "yes-no", [1] * 30 + [0]),
+    "a truth among numbers": ([1, True, 1], {"type": "category"}, "category", [0, 1, 0]),
+    "cells that cannot be hashed": ([[1], [2], [1], None], {}, "category", [0, 1, 0, GAP]),
     "categorical": (pd.Categorical([3, None, 1, 3], [1, 2, 3]), {}, "category", [0, GAP, 1, 0]),
 }
 
@@ -45,6 +47,7 @@ def test_types(cells, factor, kind, values):
 
 FAILURES = {
     "typo in training": (["1.2", "3", "<0.1"], [], {}, r'not a number in row 4 \("<0.1"\).*"category"'),
+    "true after an equal 1": ([1, 2, True, 3], [], {}, r'not a number in row 4 \("True"\)'),
     "repeated typo": (["1", "1", "1", "x", "x"], [], {}, r'not a number in 2 rows: row 5 \("x"\), row 6'),
     "free text": ([f"note {n}" for n in range(101)], [], {}, "101 different texts"),
     "text for a number": (["1.2", "3"], ["2", "high"], {}, 'not a number in row 3 \\("high"'),
