@@ -51,7 +51,7 @@ def serving(folder: Path, address: str) -> Iterator[None]:
 def served_address(folder: Path) -> str:
     """Empty unless a web server is running on this folder."""
     for path in sorted(folder.glob(f"{SERVED_AT}*")):
-        with path.open("a") as file:
+        with suppress(OSError), path.open("a") as file:  # A backup may be given the folder read-only.
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
