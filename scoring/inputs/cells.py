@@ -97,7 +97,7 @@ def _each(column: Column, meaning: Any, dtype: type) -> NDArray[Any]:
 
 def to_numbers(column: Column, *, allow_missing: bool = False) -> Floats:
     """Finite numbers, with NaN for a gap if those are allowed."""
-    values, unclear = parse_numbers(column)
+    values, unclear = _parse_numbers(column)
     if np.isfinite(values).all() and not unclear.any():
         return values
     missing = is_missing(column) | (column.cells == "None")
@@ -130,17 +130,27 @@ def try_numbers(column: Column) -> Floats | None:
 
 def numbers_or_gaps(column: Column) -> Floats:
     """NaN for whatever is not a finite number: for looking at a column, never for scoring it."""
-    values = parse_numbers(column)[0]
+    values = _parse_numbers(column)[0]
     return np.where(np.isfinite(values), values, np.nan)
 
 
 def number_share(column: Column) -> float:
     """The share of numbers among the cells that are not gaps."""
     filled = np.count_nonzero(~is_missing(column))
-    return np.count_nonzero(~np.isnan(parse_numbers(column)[0])) / filled if filled else 0.0
+    return np.count_nonzero(~np.isnan(_parse_numbers(column)[0])) / filled if filled else 0.0
 
 
-def parse_numbers(column: Column) -> tuple[Floats, Flags]:
+def leaves_mark_open(column: Column) -> bool:
+    """Whether it has cells like 1,234, and none that shows if the mark is for decimals or for thousands."""
+    is_open = False
+    for cell in (cell for cell in column.cells if "." in cell or "," in cell):
+        if len(readings := _readings(cell)) == 1:
+            return False
+        is_open |= len(readings) == 2
+    return is_open
+
+
+def _parse_numbers(column: Column) -> tuple[Floats, Flags]:
     """Each cell's value or NaN, and the cells like 1,234 whose meaning the column leaves open."""
     unclear = np.zeros(len(column.cells), dtype=bool)
     if (values := _plain_numbers(column)) is not None:

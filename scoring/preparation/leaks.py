@@ -9,7 +9,7 @@ import numpy as np
 
 from scoring.data import Floats, Outcomes
 from scoring.errors import InputError, TooLargeError
-from scoring.inputs.cells import numbers_or_gaps, parse_numbers
+from scoring.inputs.cells import leaves_mark_open, numbers_or_gaps
 from scoring.inputs.header import name_key
 from scoring.inputs.outcomes import DAYS_IN
 from scoring.inputs.problems import counted, listed, quoted
@@ -191,11 +191,12 @@ def _columns_of_times(table: Table, outcomes: Outcomes, columns: Columns) -> Ite
 
     # Reading every number would take longer than all other checks, so a sample picks the columns.
     sample = table.take(np.random.default_rng(0).random(len(table)) < SAMPLED_PATIENTS / len(times))
-    numbers, unclear = zip(*map(parse_numbers, map(sample.column, range(len(table.header)))), strict=True)
-    values, late = rounded(np.array(numbers)), distinct[distinct >= np.median(times)]
+    values, late = rounded(sample.numbers), distinct[distinct >= np.median(times)]
     places, rows = np.nonzero(values >= late[0])
-    unsettled = np.flatnonzero(np.any(unclear, axis=1))  # Other rows may show what 1,234 means.
-    for place in np.union1d(places[np.isin(values[places, rows], late)], unsettled).tolist():
+    likely = set(places[np.isin(values[places, rows], late)].tolist())
+    for place in range(len(table.header)):
+        if place not in likely and not leaves_mark_open(sample.column(place)):  # Other rows may settle it.
+            continue
         held = np.sort(rounded(numbers_or_gaps(table.column(place))))
         if share(distinct, held) >= NEARLY_ALL and share(decoys, held) <= 0.8:
             yield table.header[place]

@@ -202,3 +202,12 @@ def test_times_without_ids_whose_decimal_mark_only_one_row_settles(row):
     download = pd.DataFrame({"age": 60, "x": [*times, 1.5]})
     text = download.to_csv(sep="\t", decimal=",", float_format="%.3f", index=False)
     assert verdicts(check(text.encode(), hidden_set(HIDDEN.assign(time=times)))) == {("x", "ask")}
+
+
+@pytest.mark.parametrize("row", [0, 100, 200])
+def test_times_without_ids_whose_points_only_one_row_shows_to_be_thousands(row):
+    times = TIME + 1000
+    cells = [f"{time:,.0f}".replace(",", ".") for time in times]
+    cells.insert(row, "0,5")
+    text = pd.DataFrame({"age": 60, "x": cells}).to_csv(sep="\t", index=False)
+    assert verdicts(check(text.encode(), hidden_set(HIDDEN.assign(time=times)))) == {("x", "ask")}
