@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from scoring.binary.tally import tally
 from scoring.data import Flags, Floats, Ints
@@ -27,7 +28,7 @@ def delong(event: Flags, score: Floats, patient: Ints | None = None) -> DeLong:
     case_count, control_count = cases.sum(), controls.sum()
     controls_below = control_count - np.cumsum(controls) + controls / 2
     cases_above = np.cumsum(cases) - cases / 2
-    auc = float(cases @ controls_below / (case_count * control_count))
+    auc = float(_dot(cases, controls_below) / (case_count * control_count))
     if min(case_count, control_count) < 2:
         return DeLong(auc, None, None)
     # What one case, or one control, at each distinct score adds to the AUC's error.
@@ -35,7 +36,8 @@ def delong(event: Flags, score: Floats, patient: Ints | None = None) -> DeLong:
     of_control = (cases_above / case_count - auc) / control_count
     if patient is None:
         variance = float(
-            cases @ of_case**2 * _bessel(case_count) + controls @ of_control**2 * _bessel(control_count)
+            _dot(cases, of_case**2) * _bessel(case_count)
+            + _dot(controls, of_control**2) * _bessel(control_count)
         )
     else:
         level = np.unique(-score, return_inverse=True)[1]
@@ -55,8 +57,13 @@ def _obuchowski(event: Flags, errors: Floats, patient: Ints) -> float | None:
     if min(with_case, with_control) < 2:
         return None
     cases, controls = np.bincount(patient, errors * event), np.bincount(patient, errors * ~event)
-    apart = cases @ cases * _bessel(with_case) + controls @ controls * _bessel(with_control)
-    return max(float(apart + 2 * cases @ controls * _bessel(patients)), 0.0)
+    apart = _dot(cases, cases) * _bessel(with_case) + _dot(controls, controls) * _bessel(with_control)
+    return max(float(apart + 2 * _dot(cases, controls) * _bessel(patients)), 0.0)
+
+
+def _dot(first: ArrayLike, second: ArrayLike) -> float:
+    """Not with BLAS, whose threads can take many times longer to wake than the whole interval takes."""
+    return np.multiply(first, second).sum()
 
 
 def _bessel(count: float) -> float:
