@@ -18,9 +18,8 @@ from submissions.models import Job, Submission
 
 PROGRESS_EVERY_SECONDS = 0.1
 RUSH_UPLOADS, RUSH_WINDOW = 10, timedelta(seconds=2)
-REST_IN_A_RUSH = 9
+REST_IN_A_RUSH = 30
 """Times as long as the job has just worked."""
-LONGEST_REST_SECONDS = 5
 
 
 def start(
@@ -55,12 +54,17 @@ def _progress_of(job: Job) -> Progress:
         if last is None or worked >= PROGRESS_EVERY_SECONDS:
             if not leases.mine(job).update(stage=stage[:200], share_done=share):
                 raise leases.LeaseLostError
-            # A low priority is not enough: cores share caches, and it does not reach other containers.
-            if worked and _is_rush():
-                time.sleep(min(REST_IN_A_RUSH * worked, LONGEST_REST_SECONDS))
+            _give_way(REST_IN_A_RUSH * worked)
             last = time.monotonic()
 
     return report
+
+
+def _give_way(seconds: float) -> None:
+    """Rest so long, or until the rush ends. Low priority is not enough, as cores share caches and disks."""
+    while seconds > 0 and _is_rush():
+        time.sleep(min(seconds, 1))
+        seconds -= 1
 
 
 def _is_rush() -> bool:

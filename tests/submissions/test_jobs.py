@@ -1,3 +1,4 @@
+from datetime import timedelta
 from itertools import count
 from types import SimpleNamespace
 
@@ -10,14 +11,15 @@ from submissions.models import Job, Submission
 from tests import site
 
 
-@pytest.mark.parametrize(("uploads", "rests"), [(9, []), (10, [4.5])])
-def test_a_long_job_gives_way_to_a_rush_of_uploads(cast, monkeypatch, uploads, rests):
+@pytest.mark.parametrize(("uploads", "lasts", "rests"), [(9, 60, 0), (10, 60, 15), (10, 3, 3)])
+def test_a_long_job_gives_way_to_a_rush_of_uploads(cast, monkeypatch, uploads, lasts, rests):
     Phase.objects.update(per_day=15)
     for _ in range(uploads):
         site.send(cast.owner, cast.challenge)
     now, slept = timezone.now(), []
     Submission.objects.update(created_at=now)
-    monkeypatch.setattr(jobs, "timezone", SimpleNamespace(now=lambda: now))
+    clock = SimpleNamespace(now=lambda: now if sum(slept) < lasts else now + timedelta(minutes=1))
+    monkeypatch.setattr(jobs, "timezone", clock)
     monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=count(step=0.5).__next__, sleep=slept.append))
 
     def work_for_half_a_second(job):
@@ -27,7 +29,7 @@ def test_a_long_job_gives_way_to_a_rush_of_uploads(cast, monkeypatch, uploads, r
         leases.finish(job)
 
     leases.perform(Job, jobs.start("preview", cast.challenge, "Count", None).pk, work_for_half_a_second)
-    assert (slept, Job.objects.get().status, Job.objects.get().share_done) == (rests, "done", 1)
+    assert (sum(slept), Job.objects.get().status, Job.objects.get().share_done) == (rests, "done", 1)
 
 
 @pytest.mark.parametrize("is_called_off", [True, False])
