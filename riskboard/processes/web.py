@@ -4,7 +4,6 @@ import gc
 import logging
 import socket
 import struct
-import sys
 from typing import Any
 
 from django.conf import settings
@@ -15,7 +14,6 @@ from gunicorn.glogging import Logger
 
 from riskboard.broker import app
 from riskboard.home import serving
-from riskboard.processes import SWITCH_SECONDS
 from riskboard.wsgi import application
 
 THREADS = 8  # Each has one database connection at most.
@@ -66,6 +64,5 @@ def run(host: str, port: int, processes: int) -> None:
     app.amqp.router  # noqa: B018  And the broker's transport, or the first upload would wait for it.
     connections.close_all()
     gc.freeze()  # Or a large page would now and then wait while every module's objects are walked.
-    sys.setswitchinterval(SWITCH_SECONDS)
     with serving(settings.DATA_FOLDER, settings.SITE_URL):
         Server(host, port, processes).run()

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from leaderboard import standings
 from riskboard import broker
-from riskboard.processes import SWITCH_SECONDS, chores
+from riskboard.processes import chores
 from submissions import discarding, leases, likeness, rescoring
 from submissions.models import Job, Submission, Worker
 
@@ -80,14 +80,15 @@ def run(queue: str, threads: int) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
-    sys.setswitchinterval(SWITCH_SECONDS)
+    # A thread that holds a database lock waits this long after each query, if another is computing.
+    sys.setswitchinterval(0.0005)
     gc.freeze()  # Numba's and Django's objects are here to stay, and walking them all stalls every thread.
     # Before Celery connects, since none of this needs the broker.
     chores.repeat(chores.watchdog, every=5)
     chores.repeat(Heart(name, queue).beat, every=BEAT_SECONDS)
     chores.repeat(catch_up, every=0.5, may_be_long=True)
     if is_scorer:
-        refresh_soon = chores.repeat(standings.refresh, every=0.1, rest=3)
+        refresh_soon = chores.repeat(standings.refresh, every=0.1, rest=8)
         signals.task_postrun.connect(lambda **_: refresh_soon(), weak=False)  # Its team is waiting for that.
         chores.repeat(_tidy, every=30)
     else:
