@@ -7,6 +7,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from scoring.data import Flags, Floats, Ints
+from scoring.threads import one_thread
 
 MAX_STEPS = 30
 MAX_HALVINGS = 30
@@ -64,7 +65,8 @@ def fit_logistic(
         return deviance, -(columns @ (against * miss)), _weighted_products(columns, miss / total)
 
     start = np.zeros(len(columns)) if start is None else start
-    return _newton(derivatives, columns, start, precision, tolerance)
+    with one_thread(len(design)):
+        return _newton(derivatives, columns, start, precision, tolerance)
 
 
 def fit_multinomial(
@@ -93,7 +95,8 @@ def fit_multinomial(
         return -2 * float(logs.take(observed).sum()), score.ravel(), information.reshape(score.size, -1)
 
     start = np.zeros((classes - 1, len(columns))) if start is None else start
-    return _newton(derivatives, columns, start, precision, tolerance)
+    with one_thread(len(design)):
+        return _newton(derivatives, columns, start, precision, tolerance)
 
 
 def class_probabilities(design: Floats, coefficients: Floats) -> Floats:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from scoring.data import Flags, Floats, Ints
+from scoring.threads import one_thread
 from scoring.undefined import UndefinedError
 from scoring.window import ENOUGH
 
@@ -50,7 +51,8 @@ def require_enough_patients(patient: Ints) -> None:
 def score_covariance(errors: Floats, patient: Ints) -> Floats:
     """The filling of a sandwich variance, from what each row adds to each score: scores × rows."""
     summed = np.array([np.bincount(patient, row) for row in errors])
-    return summed @ summed.T
+    with one_thread(summed.shape[1]):
+        return summed @ summed.T
 
 
 def design_effects(errors: Floats, group: Ints, patient: Ints) -> Floats:
@@ -72,7 +74,8 @@ def rate_design_effect(event: Flags, patient: Ints | None) -> float:
         return 1.0
     # Rows with one outcome only cannot show how alike a patient's are, so they count as copies.
     errors = event - event.mean() if event.any() and not event.all() else np.ones(len(event))
-    return max(float(score_covariance(errors[None], patient)[0, 0] / (errors @ errors)), 1.0)
+    with one_thread(len(errors)):
+        return max(float(score_covariance(errors[None], patient)[0, 0] / (errors @ errors)), 1.0)
 
 
 def rao_scott(chi2: float, effects: Floats, freedom: int) -> tuple[float, float]:

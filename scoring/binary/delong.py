@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from scoring.binary.tally import tally
 from scoring.data import Flags, Floats, Ints
 from scoring.intervals import Z_95
+from scoring.threads import one_thread
 
 NO_INTERVAL = "An interval needs two patients with each outcome."
 
@@ -24,11 +24,16 @@ def delong(event: Flags, score: Floats, patient: Ints | None = None) -> DeLong:
 
     `patient` says whose each row is, where patients have several.
     """
+    with one_thread(len(score)):
+        return _delong(event, score, patient)
+
+
+def _delong(event: Flags, score: Floats, patient: Ints | None) -> DeLong:
     cases, controls = tally(event, score)
     case_count, control_count = cases.sum(), controls.sum()
     controls_below = control_count - np.cumsum(controls) + controls / 2
     cases_above = np.cumsum(cases) - cases / 2
-    auc = float(_dot(cases, controls_below) / (case_count * control_count))
+    auc = float(cases @ controls_below / (case_count * control_count))
     if min(case_count, control_count) < 2:
         return DeLong(auc, None, None)
     # What one case, or one control, at each distinct score adds to the AUC's error.
@@ -36,8 +41,7 @@ def delong(event: Flags, score: Floats, patient: Ints | None = None) -> DeLong:
     of_control = (cases_above / case_count - auc) / control_count
     if patient is None:
         variance = float(
-            _dot(cases, of_case**2) * _bessel(case_count)
-            + _dot(controls, of_control**2) * _bessel(control_count)
+            cases @ of_case**2 * _bessel(case_count) + controls @ of_control**2 * _bessel(control_count)
         )
     else:
         level = np.unique(-score, return_inverse=True)[1]
@@ -57,13 +61,8 @@ def _obuchowski(event: Flags, errors: Floats, patient: Ints) -> float | None:
     if min(with_case, with_control) < 2:
         return None
     cases, controls = np.bincount(patient, errors * event), np.bincount(patient, errors * ~event)
-    apart = _dot(cases, cases) * _bessel(with_case) + _dot(controls, controls) * _bessel(with_control)
-    return max(float(apart + 2 * _dot(cases, controls) * _bessel(patients)), 0.0)
-
-
-def _dot(first: ArrayLike, second: ArrayLike) -> float:
-    """Not with BLAS, whose threads can take many times longer to wake than the whole interval takes."""
-    return np.multiply(first, second).sum()
+    apart = cases @ cases * _bessel(with_case) + controls @ controls * _bessel(with_control)
+    return max(float(apart + 2 * cases @ controls * _bessel(patients)), 0.0)
 
 
 def _bessel(count: float) -> float:

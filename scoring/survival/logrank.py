@@ -6,6 +6,7 @@ from scipy.special import chdtrc
 from scoring.data import Flags, Floats, Ints
 from scoring.repeats import require_enough_patients, robust_chi2, score_covariance
 from scoring.survival.risk_table import Groups, risk_table, score_residuals
+from scoring.threads import one_thread
 from scoring.undefined import Result, UndefinedError, leave_undefined
 
 LEAST_EXPECTED = 5
@@ -17,6 +18,11 @@ def logrank(time: Floats, event: Flags, group: Groups, patient: Ints | None = No
 
     Where patients have several rows it is the robust score test, as of R's coxph with Breslow's ties.
     """
+    with one_thread(len(time)):
+        return _logrank(time, event, group, patient)
+
+
+def _logrank(time: Floats, event: Flags, group: Groups, patient: Ints | None) -> tuple[float, float]:
     table = risk_table(time, event, group)
     everyone, all_events = np.add.reduce(table.at_risk), np.add.reduce(table.events)
     share = table.at_risk / everyone
