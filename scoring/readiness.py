@@ -49,13 +49,12 @@ class Readiness:
 def readiness(outcomes: Outcomes, settings: Settings) -> Readiness:
     """Raises InputError if the set cannot be scored at all, as with a window beyond its follow-up."""
     resamples = min(settings.bootstraps or 2000, max(200, _CELLS // max(1, len(outcomes))))
-    scorer = Scorer(outcomes, settings.model_copy(update={"bootstraps": resamples}))
+    scorer = Scorer(outcomes, settings)
     models = _simulated_models(outcomes, settings)
-    unusable_share = float(np.isnan(scorer.all_resamples(models[:1])).mean())
+    unusable_share = float(np.isnan(scorer.all_resamples(models[:1], draws=resamples)).mean())
     difference = None
     if is_usable(unusable_share):
-        fewer = settings.model_copy(update={"bootstraps": min(resamples, _PAIR_RESAMPLES)})
-        difference = _detectable(Scorer(outcomes, fewer).all_resamples(models))
+        difference = _detectable(scorer.all_resamples(models, draws=min(resamples, _PAIR_RESAMPLES)))
 
     scored = outcomes
     if scorer.left_out and outcomes.cohort is not None:

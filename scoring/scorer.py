@@ -88,13 +88,16 @@ class Scorer:
             )
         return values[~unusable]
 
-    def all_resamples(self, models: Sequence[Predictions], progress: Progress = silent) -> Floats:
-        """Resamples × models, with NaN in the unusable ones."""
+    def all_resamples(
+        self, models: Sequence[Predictions], progress: Progress = silent, *, draws: int | None = None
+    ) -> Floats:
+        """Resamples × models, with NaN in the unusable ones. `draws` stands in for the settings' number."""
 
         def work(prepared: Any, first: int, count: int) -> Floats:
             return self._statistic.resampled(prepared, self.resamples.blocks(first, count))[:count]
 
-        return self._run(work, models, self.settings.bootstraps, partial(progress, "Resampling"))
+        draws = self.settings.bootstraps if draws is None else draws
+        return self._run(work, models, draws, partial(progress, "Resampling"))
 
     def permutation_p(self, models: Sequence[Predictions], progress: Progress = silent) -> Floats:
         """(1 + shuffles that score at least as well) / (1 + shuffles); NaN if no shuffles are asked for."""

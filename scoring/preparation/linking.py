@@ -1,12 +1,12 @@
 """Finds the tables in a download, and the rows in them that are about hidden patients."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 import numpy as np
 
-from scoring.data import Outcomes, Texts
+from scoring.data import Outcomes
 from scoring.errors import InputError, TooLargeError
 from scoring.inputs import limits
 from scoring.inputs.header import name_key
@@ -51,11 +51,12 @@ def labels_in(table: Table, sets: Iterable[Outcomes]) -> set[str]:
 
 def find_links(table: Table, present: set[str], outcomes: Outcomes, columns: Columns) -> Iterator[Link]:
     """`present` is the table's `labels_in`."""
-    by_id = _links(table, present, outcomes.ids, columns.id)
+    by_id = _links(table, present, outcomes.row_of, columns.id)
     yield from by_id
     if outcomes.patient is not None:
         done = [link.rows for link in by_id if link.is_sure]
-        for link in _links(table, present, outcomes.patient, columns.patient or "patient"):
+        row_of_patient = dict(zip(outcomes.patient.tolist(), range(len(outcomes)), strict=True))
+        for link in _links(table, present, row_of_patient, columns.patient or "patient"):
             rest = ~np.isin(link.rows, np.concatenate(done)) if done else np.ones(len(link.rows), dtype=bool)
             if rest.any():
                 yield Link(link.rows[rest], link.hidden[rest], link.place, link.is_sure)
@@ -63,8 +64,8 @@ def find_links(table: Table, present: set[str], outcomes: Outcomes, columns: Col
         yield Link(np.arange(len(table)), np.arange(len(table)))
 
 
-def _links(table: Table, present: set[str], labels: Texts, usual_name: str) -> list[Link]:
-    exact = dict(zip(labels.tolist(), range(len(labels)), strict=True))
+def _links(table: Table, present: set[str], exact: Mapping[str, int], usual_name: str) -> list[Link]:
+    """`exact` gives each label's row among the hidden outcomes."""
     loose = dict(zip(_loose(exact), exact.values(), strict=True))
     loose.pop("", None)
     sure, doubtful = [], []
