@@ -126,7 +126,7 @@ def _is_not_binary(values: Floats) -> Flags:
     return np.logical_and(values != 1, np.abs(values) > 0)
 
 
-class Columns:
+class FrameReader:
     """Pass this in place of `X` to steps that read the same columns, and they share the conversions."""
 
     def __init__(self, X: pd.DataFrame) -> None:
@@ -160,18 +160,18 @@ class Columns:
         return Reading(self.X[found[0]]) if found else None
 
 
-Frame: TypeAlias = pd.DataFrame | Columns
+Frame: TypeAlias = pd.DataFrame | FrameReader
 
 
 def group_labels(X: pd.DataFrame, name: str) -> Texts:
     """A cohort or patient column, as text."""
-    return cells.to_labels(Column.of(Columns(X)[name].series))
+    return cells.to_labels(Column.of(FrameReader(X)[name].series))
 
 
 def refuse(X: Frame, column: str, rows: Flags, cause: str) -> None:
     """If any row is marked, raise an error that reads "Column x <cause> in row 5"."""
     if rows.any():
-        columns = Columns.of(X)
+        columns = FrameReader.of(X)
         blank = pd.Series("", index=columns.X.index, name=column)
         blank.attrs = columns.X.attrs
         (columns.find(column) or Reading(blank)).refuse(rows, cause)

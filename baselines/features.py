@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from baselines.columns import Columns, Frame, Reading, refuse
+from baselines.columns import Frame, FrameReader, Reading, refuse
 from baselines.saved import Saved
 from baselines.terms import MAX_LEVELS, Factor
 from scoring.data import Floats, Ints
@@ -59,7 +59,7 @@ class Feature(Saved):
 
     def encode(self, X: Frame) -> Floats:
         """NaN for a gap, and throughout if `X` lacks the column. A category is its level's index."""
-        column = Columns.of(X).find(self.name)
+        column = FrameReader.of(X).find(self.name)
         if column is None:
             return np.full(len(X), np.nan)
         if self.is_category:
@@ -95,7 +95,7 @@ class Features(Saved):
 
     @classmethod
     def learn(cls, X: Frame, names: Sequence[str], factors: Mapping[str, Factor] | None = None) -> Self:
-        columns = Columns.of(X)
+        columns = FrameReader.of(X)
         if not len(names):
             raise InputError("There are no features to learn from.", source=columns.source)
         declared = dict(zip(respelt(factors or (), names), (factors or {}).values(), strict=True))
@@ -110,7 +110,7 @@ class Features(Saved):
     def encode(self, X: Frame, required: Collection[str] = (), positive: Collection[str] = ()) -> Floats:
         """Rows × features. A column that `X` lacks is all gaps, unless it is required."""
         required, positive = respelt(required, self.names), respelt(positive, self.names)
-        columns, values = Columns.of(X), np.empty((len(X), len(self)), order="F")
+        columns, values = FrameReader.of(X), np.empty((len(X), len(self)), order="F")
         problems = Problems(columns.source)
         for feature, encoded in zip(self, values.T, strict=True):
             with problems.collect():

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from baselines.columns import Columns, group_labels
+from baselines.columns import FrameReader, group_labels
 from baselines.estimator import Classifier, Coefficient
 from baselines.features import Features
 from baselines.logistic.equation import Equation, Pattern, Sample, column_names
@@ -83,7 +83,7 @@ class Logistic(Classifier):
 
     def prepare(self, X: pd.DataFrame, y: Any) -> tuple[Sample, Options]:
         """Check parameters and data, and learn each column's type. Studies start from here."""
-        model, columns = self._model(self.feature_names(X)), Columns(X)
+        model, columns = self._model(self.feature_names(X)), FrameReader(X)
         self.features_ = Features.learn(columns, model.features, model.factors)
         self.classes_ = np.arange(2)
         self._required, self._shapes = model.required, model.shapes

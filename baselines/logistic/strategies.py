@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from baselines.columns import Columns, Frame, refuse
+from baselines.columns import Frame, FrameReader, refuse
 from baselines.features import Features
 from baselines.logistic.equation import Equation, Pattern, Sample
 from baselines.logistic.gap_coding import fit_with_gaps
@@ -82,7 +82,7 @@ def predict_risks(equations: Equations, values: Floats) -> Floats:
 def encode(features: Features, X: Frame, required: Sequence[str], shapes: Mapping[str, Shape]) -> Floats:
     """Features × rows, refusing values that a shape cannot take."""
     positive = [name for name, shape in shapes.items() if shape in NEED_POSITIVE]
-    columns = Columns.of(X)
+    columns = FrameReader.of(X)
     values = np.ascontiguousarray(features.encode(columns, required=required, positive=positive).T)
     for feature, column in zip(features, values, strict=True):
         found = columns.find(feature.name)

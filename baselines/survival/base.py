@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 from sklearn.utils.validation import check_is_fitted
 
-from baselines.columns import Columns, group_labels, refuse
+from baselines.columns import FrameReader, group_labels, refuse
 from baselines.estimator import Coefficient, Estimator
 from baselines.features import Features
 from baselines.model_file import TUNING_KEYS, ModelFile
@@ -150,7 +150,7 @@ class SurvivalEstimator(Estimator):
         checked(ModelFile, {"method": "epcr", "survival_months": self.survival_months, **tuning})
         time, event = _read_target(X, y)
         progress("Preparing the features", 0)
-        columns = Columns(X)
+        columns = FrameReader(X)
         self.features_ = Features.learn(columns, self.feature_names(X), self.factors)
         patient = np.arange(len(X))
         if self.patient:
