@@ -14,7 +14,7 @@ def notify(addresses: Iterable[str], subject: str, text: str, path: str) -> None
     """After the commit, send each address its own message, with a link to `path` on this site."""
     if not settings.HAS_MAIL_SERVER:
         return
-    body = f"{text}\n\n{settings.SITE_URL}{path}\n"
+    body = f"{text}\n\n{settings.MAIL_SITE_URL}{path}\n"
     messages = [(" ".join(subject.split()), body, None, [address]) for address in set(addresses) if address]
 
     def send() -> None:

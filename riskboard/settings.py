@@ -4,6 +4,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
+from django.utils.functional import lazy
 
 from riskboard.home import data_folder, secret_key, served_address
 from riskboard.hosting import variables
@@ -12,9 +13,11 @@ DATA_FOLDER = data_folder()
 SECRET_KEY = variables.secret_key() or secret_key(DATA_FOLDER)
 DEBUG = False
 
-# What commands print. With nothing to go by it is empty, and they print a path alone.
-KNOWN_SITE_URL = variables.site_url() or served_address(DATA_FOLDER)
-SITE_URL = KNOWN_SITE_URL or "http://127.0.0.1:8000"
+_given_url = variables.site_url()  # A web server always has one.
+SITE_URL = _given_url or "http://127.0.0.1:8000"
+# What commands print, looked up at each use. With nothing to go by it is empty, and they print a path alone.
+KNOWN_SITE_URL = lazy(lambda: _given_url or served_address(DATA_FOLDER), str)()
+MAIL_SITE_URL = lazy(lambda: str(KNOWN_SITE_URL) or SITE_URL, str)()
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname or "", "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 if SITE_URL.startswith("https:"):
@@ -101,7 +104,8 @@ _mail_server = variables.url(
 HAS_MAIL_SERVER = bool(_mail_server)
 globals().update(variables.env.email_url_config(_mail_server or "dummymail://"))
 EMAIL_TIMEOUT = 5
-DEFAULT_FROM_EMAIL = variables.text("RISKBOARD_MAIL_FROM", f"riskboard@{urlsplit(SITE_URL).hostname}")
+_usual_sender = lazy(lambda: f"riskboard@{urlsplit(str(MAIL_SITE_URL)).hostname}", str)()
+DEFAULT_FROM_EMAIL = variables.text("RISKBOARD_MAIL_FROM") or _usual_sender
 
 # Accounts
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
