@@ -117,7 +117,10 @@ def _check_page(request: HttpRequest, pk: int) -> HttpResponse:
     if "unfinished" in found:
         return redirect("setup-step", pk, found["unfinished"])
     if not found:
-        return _page(request, plan, CHECK, {"job": job}, 200, template="waiting")
+        page = _page(request, plan, CHECK, {"job": job}, 200, template="waiting")
+        if job.is_pending:  # This page may reload at any moment, so the next shows its notices again.
+            messages.get_messages(request).used = False  # type: ignore[union-attr]
+        return page
     if error := found.get("error"):
         found["error"] = InputError(*error["problems"], source=error["source"])
     found["phases"] = [PhaseEntry(**phase) for phase in found.get("phases", ())]

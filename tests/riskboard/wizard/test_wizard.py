@@ -276,6 +276,15 @@ def test_the_organiser_is_told_what_a_change_has_stopped(wizard, client, step, a
     assert re.findall(r">([\w ]+) was stopped, because you changed the set-up", page.text) == stopped
 
 
+def test_the_notice_of_a_stop_outlasts_the_page_that_reloads_itself(wizard, client):
+    url = wizard.start(trial=PLAIN).go_to("check").page.request["PATH_INFO"]
+    client.post(url, {"action": "open"})
+    waiting = client.post(url, {"action": "check"}, follow=True)
+    assert "notice pending" in waiting.text
+    pages = [waiting, client.get(url), after_work(waiting), client.get(url)]
+    assert [page.text.count("Opening the challenge was stopped") for page in pages] == [1, 1, 1, 0]
+
+
 def test_a_check_that_crashes_says_so_and_can_be_tried_again(wizard, client):
     url = wizard.start(trial=PLAIN).go_to("check").page.request["PATH_INFO"]
     Job.objects.update(status="failed", error="Out of memory", result={})
