@@ -158,6 +158,9 @@ class Contender:
             self._is_ahead_of[other] = known
         return known
 
+    def forget(self) -> None:
+        self._is_ahead_of = WeakKeyDictionary()
+
     def verdict(self, reference: "Contender") -> Verdict:
         return (
             "ahead" if self.is_ahead_of(reference) else "behind" if reference.is_ahead_of(self) else "level"
@@ -220,19 +223,20 @@ def rank_intervals(resampled: Floats, metric: Metric) -> Ints:
 def tie_groups(scores: Floats, resampled: Floats, metric: Metric) -> Ints:
     """1 for the leader and every model that it is not ahead of; 2 likewise among the rest; and so on."""
     _check(resampled)
-    return groups_of([Contender(model, metric) for model in resampled.T], ranks(scores, metric))
+    return groups_of([Contender(model, metric) for model in resampled.T], ranks(scores, metric))[0]
 
 
-def groups_of(models: Sequence[Contender], places: Ints) -> Ints:
-    """The tie groups of models that have these ranks."""
+def groups_of(models: Sequence[Contender], places: Ints) -> tuple[Ints, list[int]]:
+    """The tie groups of models that have these ranks, and the model that leads each group."""
     means, bands = np.array([model.mean for model in models]), np.array([model.band for model in models])
     groups = np.zeros(len(models), dtype=np.int64)
     waiting = np.lexsort((-means, places))
+    leaders: list[int] = []
     while waiting.size:
-        leader = waiting[0]
-        group = groups.max() + 1
+        leaders.append(leader := int(waiting[0]))
+        group = len(leaders)
         groups[waiting[places[waiting] == places[leader]]] = group
         close = waiting[(means + bands)[waiting] >= means[leader] - bands[leader]].tolist()
         groups[[each for each in close if not models[leader].is_ahead_of(models[each])]] = group
         waiting = waiting[groups[waiting] == 0]
-    return groups
+    return groups, leaders

@@ -1,3 +1,6 @@
+import pytest
+from django.utils import timezone
+
 from challenge.models import Team
 from leaderboard import standings
 from leaderboard.publication import contents
@@ -6,6 +9,7 @@ from scoring import compare
 from scoring.inputs.predictions import read_predictions
 from scoring.scorer import Scorer
 from submissions.models import Score
+from submissions.standing import standing_entries
 from tests import site
 from tests.pages import browse
 
@@ -40,6 +44,46 @@ def test_a_rebuild_compares_no_pair_twice_and_agrees_with_a_fresh_one(cast, monk
     monkeypatch.setattr(standings, "_kept", {})
     assert remembered == standings.derive(cast.open) == standings.public_rows(cast.open)
     assert (remembered[0]["team"], remembered[0]["verdict"]) == ("Owls", "ahead")
+
+
+@pytest.fixture
+def kept(monkeypatch):
+    monkeypatch.setattr(standings, "_needs", {})
+    monkeypatch.setattr(standings, "_kept", {})
+    return standings._kept
+
+
+def test_only_scores_that_stand_on_a_live_board_are_kept(cast, kept):
+    def send(user, phase, skill):
+        site.send(user, cast.challenge, phase.slug, skill=skill)
+        site.work()
+
+    def standing(*phases):
+        return {pk for phase in phases for pk in standing_entries(phase).values_list("score_id", flat=True)}
+
+    send(cast.owner, cast.open, 0.0)
+    send(cast.owner, cast.open, 0.99)
+    assert [pk for pk, _ in kept] == [*standing(cast.open)] == [Score.objects.latest("pk").pk]
+    other = site.make_challenge("other")
+    site.add_reference(other)
+    site.work()
+    assert len(kept) == 2
+    other.phases.update(published_at=timezone.now())
+    send(cast.rival, cast.open, 0.5)
+    assert {pk for pk, _ in kept} == standing(cast.open)
+
+
+def test_only_recent_leaders_keep_their_comparisons(cast, kept):
+    for number in range(8):  # Each takes the lead, by too little to start a tie group.
+        site.send(site.make_member(cast.challenge, f"user{number}", f"Team {number}"), cast.challenge)
+        site.work()
+        Score.objects.filter(pk=Score.objects.latest("pk").pk).update(value=0.99 + number / 1000)
+        rows = standings.derive(cast.open)
+        assert (rows[0]["team"], rows[-1]["tie_group"]) == (f"Team {number}", 1)
+    remembered = [len(kept[key]._is_ahead_of) for key in sorted(kept)]
+    assert remembered == [0, 0, 0, 0, 0, 7, 8, 8]
+    kept.clear()
+    assert standings.derive(cast.open) == rows
 
 
 def test_unscored_entries_and_disqualified_teams_never_rank(cast):
