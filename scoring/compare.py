@@ -181,10 +181,15 @@ def replaces(
     exact: bool,
 ) -> bool:
     """The ladder's step: whether a new entry takes the place of its team's standing one."""
+    return gains_enough(score, standing_score, metric, exact=exact) and (
+        exact or bayes_factor(resampled, standing_resampled, metric).is_ahead
+    )
+
+
+def gains_enough(score: float, standing_score: float, metric: Metric, *, exact: bool) -> bool:
+    """The part of the ladder's step that needs no resamples."""
     gain = round(float(metric.oriented(score - standing_score)), DECIMALS)
-    if exact:
-        return gain > 0
-    return gain >= metric.least_gain and bayes_factor(resampled, standing_resampled, metric).is_ahead
+    return gain > 0 if exact else gain >= metric.least_gain
 
 
 def ranks(scores: Floats, metric: Metric) -> Ints:

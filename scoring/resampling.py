@@ -79,8 +79,9 @@ def in_batches(
     firsts = range(0, draws, size)
     results = []
     pool = ThreadPoolExecutor(threads)
+    each = pool.map if threads > 1 else map
     try:
-        for result in pool.map(work, firsts, [min(size, draws - first) for first in firsts]):
+        for result in each(work, firsts, [min(size, draws - first) for first in firsts]):
             results.append(result)
             report(len(results) / len(firsts))
     finally:

@@ -1,7 +1,7 @@
 """Primary scores, their paired bootstrap and the randomisation test, for every outcome type."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ __all__ = ["SCORER_VERSION", "Scorer", "bootstrap_iauc", "is_usable", "warm_up"]
 
 _PREPARED_CELLS = 1 << 22
 """Models × rows that are sorted and held at once."""
+_KEPT_CELLS = 1 << 24
+"""Resamples × rows that a scorer may keep, at a byte each."""
 
 
 def is_usable(unusable_share: float) -> bool:
@@ -47,8 +49,12 @@ class Scorer:
         *,
         threads: int | None = None,
         times: Floats | None = None,
+        one_by_one: bool = False,
     ) -> None:
-        """`times`, in the unit of the outcomes, stands in for the settings' months."""
+        """`times`, in the unit of the outcomes, stands in for the settings' months.
+
+        `one_by_one` suits a scorer that gets many models, one in each call. It changes no result.
+        """
         check_outcomes(outcomes)
         self.outcomes, self.settings = outcomes, settings
         self.metric = METRICS[settings.metric_name]
@@ -58,6 +64,10 @@ class Scorer:
         self._times = month_times(settings.month_grid) if times is None else times
         self._statistic = self._choose_statistic()
         self.resamples = Resamples(len(outcomes), settings.seed, outcomes.cohort, outcomes.patient)
+        self._blocks = self.resamples.blocks
+        if one_by_one and len(outcomes) * settings.bootstraps <= _KEPT_CELLS:
+            # Drawing is most of one model's work, and the rest is too little to share between threads.
+            self._blocks, self._threads = cache(self.resamples.blocks), 1
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -94,7 +104,7 @@ class Scorer:
         """Resamples × models, with NaN in the unusable ones. `draws` stands in for the settings' number."""
 
         def work(prepared: Any, first: int, count: int) -> Floats:
-            return self._statistic.resampled(prepared, self.resamples.blocks(first, count))[:count]
+            return self._statistic.resampled(prepared, self._blocks(first, count))[:count]
 
         draws = self.settings.bootstraps if draws is None else draws
         return self._run(work, models, draws, partial(progress, "Resampling"))

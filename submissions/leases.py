@@ -71,7 +71,7 @@ def perform(kind: type[W], key: uuid.UUID | str, action: Callable[[W], None]) ->
     Raises one of OUTAGES if the database or the storage is in trouble. That costs the row no attempt.
     """
     waiting = rows(kind).filter(pk=key, status=Work.Status.QUEUED)
-    work = next(iter(waiting), None)
+    work = next(iter(waiting.select_related(*kind.needs) if kind.needs else waiting), None)
     if work is None:
         return
     with _turn(alone=work.attempts >= ALONE_AFTER_ATTEMPTS):

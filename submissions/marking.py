@@ -16,8 +16,7 @@ from submissions.models import Score, Submission
 
 
 def mark(entry: Submission) -> None:
-    sets = ValidationSet.objects.select_related("challenge")
-    validation = sets.get(pk=entry.validation_id)
+    validation = entry.validation
     while True:
         score = compute(entry, validation)
         if not entry.is_on_ladder:
@@ -57,4 +56,4 @@ def compute(entry: Submission, validation: ValidationSet) -> Score:
 
 @lru_cache(maxsize=8)
 def _scorer(outcomes: Outcomes, settings: Settings) -> Scorer:
-    return Scorer(outcomes, settings)
+    return Scorer(outcomes, settings, one_by_one=True)

@@ -19,6 +19,7 @@ BASIS = ("outcomes_hash", "settings_hash", "seed", "scorer_version")
 
 class Submission(Work):
     queue = "scoring"
+    needs = ("phase", "validation__challenge")
 
     team = models.ForeignKey(Team, models.RESTRICT, related_name="submissions")
     validation = models.ForeignKey(ValidationSet, models.RESTRICT, related_name="submissions")

@@ -20,6 +20,8 @@ class Work(models.Model):
     PENDING = (Status.QUEUED, Status.RUNNING)
     queue: ClassVar[str]
     """Names both the Celery queue and the task that serves it."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The related rows that a worker fetches along with this one."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
