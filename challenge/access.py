@@ -4,7 +4,8 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Q, QuerySet
 
 from challenge.errors import NotAllowedError
-from challenge.models import Challenge, Registration, Team
+from challenge.models import Acceptance, Challenge, Registration, Team
+from challenge.prepared import Prepared, Slot
 from scoring.errors import InputError
 
 Visitor = User | AnonymousUser
@@ -49,12 +50,24 @@ def invited_to(code: str) -> QuerySet[Challenge]:
 def registration_of(user: Visitor, challenge: Challenge) -> Registration | None:
     if not isinstance(user, User):
         return None
-    return challenge.registrations.select_related("team").filter(user=user).first()
+    if registration := _registration.first(challenge.pk, user.pk):
+        registration.challenge = challenge
+    return registration
+
+
+@Prepared
+def _registration(challenge: Slot, user: Slot) -> QuerySet[Registration]:
+    return Registration.objects.select_related("team").filter(challenge=challenge, user=user)
 
 
 def has_accepted_terms(registration: Registration) -> bool:
     terms = registration.challenge.current_terms()
-    return terms is None or registration.acceptances.filter(terms=terms).exists()
+    return terms is None or bool(_acceptances(registration.pk, terms.pk))
+
+
+@Prepared
+def _acceptances(registration: Slot, terms: Slot) -> QuerySet[Acceptance]:
+    return Acceptance.objects.filter(registration=registration, terms=terms)
 
 
 def require_participant(user: Visitor, challenge: Challenge) -> Registration:
@@ -79,11 +92,16 @@ def require_data_access(user: Visitor, challenge: Challenge) -> None:
 def require_not_organiser(user: Visitor, challenge: Challenge) -> None:
     if organises(user, challenge):
         raise NotAllowedError("Organisers can see the hidden outcomes, so they cannot enter as a team.")
-    insiders = Q(organisers=user.pk) | Q(former_organisers=user.pk)
-    if user.is_authenticated and Challenge.objects.filter(insiders, pk=challenge.pk).exists():
+    if user.is_authenticated and _ever_organised(challenge.pk, user.pk):
         raise NotAllowedError(
             "You have organised this challenge and could see its outcomes, so cannot enter."
         )
+
+
+@Prepared
+def _ever_organised(challenge: Slot, user: Slot) -> QuerySet[Challenge, int]:
+    insiders = Q(organisers=user) | Q(former_organisers=user)
+    return Challenge.objects.filter(insiders, pk=challenge).values_list("pk", flat=True)
 
 
 def require_team(user: Visitor, challenge: Challenge) -> Team:

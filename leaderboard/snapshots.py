@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 
+from django.db.models import QuerySet
 from django.utils.safestring import SafeString
 
 from challenge.models import Phase
+from challenge.prepared import Prepared, Slot
 from leaderboard import table
 from leaderboard.models.board import Board, Row
 from leaderboard.standings import public_rows
@@ -56,7 +58,17 @@ def version_of(phase: Phase, built_at: datetime | None) -> str:
 
 
 def current_version(phase: Phase) -> str:
-    return version_of(phase, Board.objects.filter(phase=phase).values_list("built_at", flat=True).first())
+    return version_of(phase, _built_at.first(phase.pk))
+
+
+@Prepared
+def _built_at(phase: Slot) -> QuerySet[Board, datetime]:
+    return Board.objects.filter(phase=phase).values_list("built_at", flat=True)
+
+
+def latest(phase: Phase) -> Snapshot:
+    """Call it after fetching entries, so that it holds every one that counts as scored."""
+    return snapshot(phase, current_version(phase))
 
 
 @lru_cache(maxsize=16)

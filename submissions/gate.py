@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from typing import Literal
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from challenge import access
 from challenge.models import Phase, Registration
+from challenge.prepared import Prepared, Slot
 from scoring.metrics import METRICS
 from submissions.models import Submission
 
@@ -34,12 +36,30 @@ def entries_for(user: access.Visitor) -> QuerySet[Submission]:
     """A person's own teams' entries, and those of the challenges that they organise."""
     if not isinstance(user, User):
         return Submission.objects.none()
-    joined = user.registrations.filter(status=Registration.Status.APPROVED, challenge__is_draft=False)
-    own = joined.values("team")
-    allowed = Q(team__in=own) | Q(validation__challenge__in=access.organised_by(user))
-    # Every waiting team polls through this, and each further join costs PostgreSQL's planner dearly.
+    return _entries().filter(_is_own(user.pk) | Q(validation__challenge__in=access.organised_by(user)))
+
+
+def entry_for(user: access.Visitor, key: UUID) -> Submission | None:
+    """The one of `entries_for` that has this key. Every waiting team polls through this."""
+    own = _own_entry.first(user.pk, key) if isinstance(user, User) else None
+    return own or entries_for(user).filter(pk=key).first()
+
+
+@Prepared
+def _own_entry(user: Slot, key: Slot) -> QuerySet[Submission]:
+    return _entries().filter(_is_own(user), pk=key)
+
+
+def _is_own(user: int | Slot) -> Q:
+    joined = Registration.objects.filter(
+        user=user, status=Registration.Status.APPROVED, challenge__is_draft=False
+    )
+    return Q(team__in=joined.values("team"))
+
+
+def _entries() -> QuerySet[Submission]:
     related = Submission.objects.select_related("phase", "score", "published_score", "validation__challenge")
-    return related.defer("score__resampled", "published_score__resampled").filter(allowed)
+    return related.defer("score__resampled", "published_score__resampled")
 
 
 def shows_board(phase: Phase) -> bool:

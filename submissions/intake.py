@@ -5,12 +5,13 @@ from datetime import datetime
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from challenge import access, storage
 from challenge.errors import ConflictError, NotAllowedError
-from challenge.models import Phase, Team, ValidationSet
+from challenge.models import Phase, Registration, Team, ValidationSet
+from challenge.prepared import Prepared, Slot
 from scoring.data import Predictions
 from scoring.errors import InputError
 from scoring.inputs.predictions import read_predictions
@@ -69,9 +70,14 @@ def submit(user: User, phase: Phase, upload: Upload, *, idempotency_key: str = "
 def _holds_member(team: Team, user: User) -> bool:
     """Takes the team's lock."""
     try:
-        return team.locked().members.filter(user=user).exists()
+        return bool(_memberships(team.locked().pk, user.pk))
     except Team.DoesNotExist:
         return False
+
+
+@Prepared
+def _memberships(team: Slot, user: Slot) -> QuerySet[Registration]:
+    return Registration.objects.filter(team=team, user=user)
 
 
 def prepare(team: Team, validation: ValidationSet, upload: Upload) -> Submission:
@@ -89,22 +95,32 @@ def prepare(team: Team, validation: ValidationSet, upload: Upload) -> Submission
 
 def enqueue(entry: Submission) -> Submission:
     """Put an entry last on its ladder and queue it. The caller holds the team's lock."""
-    earlier = entry.team.submissions.filter(validation=entry.validation_id)
-    last = earlier.aggregate(number=Max("number", default=0), rung=Max("rung", default=0))
-    entry.number, entry.rung = entry.number or last["number"] + 1, last["rung"] + 1
+    number, rung = _last_places.first(entry.team_id, entry.validation_id) or (0, 0)
+    entry.number, entry.rung = entry.number or number + 1, rung + 1
     leases.queue(entry)
     return entry
 
 
+@Prepared
+def _last_places(team: Slot, validation: Slot) -> QuerySet[Submission, tuple[int, int]]:
+    earlier = Submission.objects.filter(team=team, validation=validation).values("team")
+    return earlier.annotate(last=Max("number"), top=Max("rung")).values_list("last", "top")
+
+
 def _admit(team: Team, phase: Phase, upload: Upload, key: str, received: datetime) -> Submission | None:
     """The entry that this request repeats, if any; otherwise refuse unless there is room for a new one."""
-    if key and (earlier := team.submissions.filter(phase=phase, idempotency_key=key).first()):
+    if key and (earlier := _sent_with.first(team.pk, phase.pk, key)):
         if (earlier.file_hash, earlier.score_column) != (storage.digest(upload.data), upload.score_column):
             raise ConflictError("Your team has used this idempotency key for another file.")
         return earlier
     require_open(team, phase, received)
     require_quota(team, phase, received)
     return None
+
+
+@Prepared
+def _sent_with(team: Slot, phase: Slot, key: Slot) -> QuerySet[Submission]:
+    return Submission.objects.filter(team=team, phase=phase, idempotency_key=key)
 
 
 def require_open(team: Team, phase: Phase, moment: datetime) -> None:

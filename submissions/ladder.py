@@ -1,14 +1,12 @@
 """Which of a team's entries stands. Entries take their turn in upload order, however they were scored."""
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from challenge.models import ValidationSet
+from challenge.prepared import Prepared, Slot
 from scoring.compare import gains_enough, replaces
 from scoring.metrics import METRICS
 from submissions.models import Score, Submission
-from submissions.models.submission import BASIS
-
-_FIELDS = ("stood", "revision", "phase__kind", "phase__feedback", *(f"score__{n}" for n in ("value", *BASIS)))
 
 
 def stands(entry: Submission, score: Score, standing: Score | None, validation: ValidationSet) -> bool:
@@ -24,9 +22,7 @@ def stands(entry: Submission, score: Score, standing: Score | None, validation: 
 
 def advance(team_id: int, validation: ValidationSet) -> None:
     """Decide every entry up to the first that is still pending. The caller holds the set's lock."""
-    is_undecided = Q(stood=None, excluded_because="") & ~Q(status=Submission.Status.FAILED)
-    ladder = Submission.objects.filter(is_undecided | Q(stood=True), team=team_id, validation=validation)
-    entries = list(ladder.select_related("phase", "score").only(*_FIELDS).order_by("rung"))
+    entries = _standing_or_undecided(team_id, validation.pk)
     standing = next((entry.score for entry in reversed(entries) if entry.stood), None)
     for entry in [entry for entry in entries if entry.stood is None]:
         if entry.score is None or not entry.is_on_ladder:
@@ -40,3 +36,10 @@ def advance(team_id: int, validation: ValidationSet) -> None:
         else:
             Score.objects.filter(pk=entry.score.pk).update(resampled=None)
         entry.save(update_fields=["stood", "revision"])
+
+
+@Prepared
+def _standing_or_undecided(team: Slot, validation: Slot) -> QuerySet[Submission]:
+    is_undecided = Q(stood=None, excluded_because="") & ~Q(status=Submission.Status.FAILED)
+    entries = Submission.objects.filter(is_undecided | Q(stood=True), team=team, validation=validation)
+    return entries.select_related("phase", "score").defer("score__resampled").order_by("rung")

@@ -11,14 +11,16 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DatabaseError, InterfaceError, transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
 from challenge.errors import OUTAGES
+from challenge.prepared import Prepared, Slot
 from challenge.storage import DamagedFileError
 from scoring.errors import InputError
 from submissions import outbox
@@ -70,17 +72,21 @@ def perform(kind: type[W], key: uuid.UUID | str, action: Callable[[W], None]) ->
 
     Raises one of OUTAGES if the database or the storage is in trouble. That costs the row no attempt.
     """
-    waiting = rows(kind).filter(pk=key, status=Work.Status.QUEUED)
-    work = next(iter(waiting.select_related(*kind.needs) if kind.needs else waiting), None)
+    work = _waiting(kind).first(uuid.UUID(str(key)))
     if work is None:
         return
     with _turn(alone=work.attempts >= ALONE_AFTER_ATTEMPTS):
         lease = uuid.uuid4()
-        if not waiting.filter(attempts=work.attempts, due_at=work.due_at).update(
-            status=Work.Status.RUNNING,
-            lease=lease,
-            due_at=_lease_end(work),
-            attempts=F("attempts") + 1,
+        unchanged = {"status": Work.Status.QUEUED, "attempts": work.attempts, "due_at": work.due_at}
+        if (
+            not rows(kind)
+            .filter(pk=key, **unchanged)
+            .update(
+                status=Work.Status.RUNNING,
+                lease=lease,
+                due_at=_lease_end(work),
+                attempts=work.attempts + 1,
+            )
         ):
             return
         work.status, work.lease, work.attempts = Work.Status.RUNNING, lease, work.attempts + 1
@@ -95,6 +101,15 @@ def perform(kind: type[W], key: uuid.UUID | str, action: Callable[[W], None]) ->
             raise
         finally:
             del _held[lease]
+
+
+@cache
+def _waiting(kind: type[W]) -> Prepared[W]:
+    def build(key: Slot) -> QuerySet[W]:
+        waiting = rows(kind).filter(pk=key, status=Work.Status.QUEUED)
+        return waiting.select_related(*kind.needs) if kind.needs else waiting
+
+    return Prepared(build)
 
 
 def _lease_end(work: Work) -> datetime:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from challenge.errors import OverQuotaError
 from challenge.models import Phase, Team
+from challenge.prepared import Prepared, Slot
 from submissions.models import Submission
 
 
@@ -20,15 +21,19 @@ class Quota:
 def quota_of(team: Team, phase: Phase, moment: datetime) -> Quota:
     midnight = moment.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     tomorrow = midnight + timedelta(days=1)
-    used = (
-        team.submissions.filter(validation=phase.validation_id, phase=phase)
-        .exclude(status=Submission.Status.FAILED)
-        .aggregate(
-            total=Count("pk"), today=Count("pk", filter=Q(created_at__gte=midnight, created_at__lt=tomorrow))
-        )
-    )
-    left = max(0, phase.total - used["total"])
-    return Quota(min(left, max(0, phase.per_day - used["today"])), left, tomorrow)
+    total, today = _used.first(team.pk, phase.validation_id, phase.pk, midnight, tomorrow) or (0, 0)
+    left = max(0, phase.total - total)
+    return Quota(min(left, max(0, phase.per_day - today)), left, tomorrow)
+
+
+@Prepared
+def _used(
+    team: Slot, validation: Slot, phase: Slot, midnight: Slot, tomorrow: Slot
+) -> QuerySet[Submission, tuple[int, int]]:
+    entries = Submission.objects.filter(team=team, validation=validation, phase=phase)
+    counting = entries.exclude(status=Submission.Status.FAILED).values("team")
+    today = Count("pk", filter=Q(created_at__gte=midnight, created_at__lt=tomorrow))
+    return counting.annotate(total=Count("pk"), today=today).values_list("total", "today")
 
 
 def require_quota(team: Team, phase: Phase, moment: datetime) -> None:

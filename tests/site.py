@@ -1,8 +1,10 @@
 """Small simulated challenges, and a stand-in for the worker's loop."""
 
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.db import connection
 from django.utils import timezone
 
 from challenge import membership, storage
@@ -75,3 +77,16 @@ def work():
         tried.add(key)
         task(str(key))
     standings.refresh()
+
+
+@contextmanager
+def recording_sql():
+    """Django's own log lacks the text of a query that PostgreSQL has prepared."""
+    queries = []
+
+    def record(execute, sql, *rest):
+        queries.append(sql)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(record):
+        yield queries

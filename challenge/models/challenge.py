@@ -9,6 +9,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from challenge.prepared import Prepared, Slot
 from scoring.metrics import METRICS, Metric
 from scoring.settings import Columns, Settings
 
@@ -82,7 +83,7 @@ class Challenge(models.Model):
         return self.baselines.filter(has_calculator=True).exclude(fit_hash="")
 
     def current_terms(self) -> "Terms | None":
-        return self.terms.order_by("version").last()
+        return _latest_terms.first(self.pk)
 
 
 class Terms(models.Model):
@@ -99,6 +100,11 @@ class Terms(models.Model):
 
     def __str__(self) -> str:
         return f"Terms, version {self.version}"
+
+
+@Prepared
+def _latest_terms(challenge: Slot) -> models.QuerySet[Terms]:
+    return Terms.objects.filter(challenge=challenge).order_by("-version")[:1]
 
 
 class Page(models.Model):

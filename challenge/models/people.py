@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from challenge.models.challenge import Challenge, Terms, new_invite_code
 from challenge.models.validation import standings_changed
+from challenge.prepared import Prepared, Slot
 
 
 class Team(models.Model):
@@ -56,7 +57,12 @@ class Team(models.Model):
 
     def locked(self) -> "Team":
         """A fresh copy, under the lock that guards its quota, its entries' order and its members."""
-        return Team.objects.select_for_update(no_key=True).get(pk=self.pk)
+        return _locked_team.get(self.pk)
+
+
+@Prepared
+def _locked_team(key: Slot) -> models.QuerySet[Team]:
+    return Team.objects.select_for_update(no_key=True).filter(pk=key)
 
 
 class Registration(models.Model):

@@ -12,6 +12,7 @@ from django.utils import timezone
 from challenge.models.challenge import Challenge
 from challenge.models.people import Team
 from challenge.models.validation import ValidationSet, standings_changed
+from challenge.prepared import Prepared, Slot
 
 
 class Phase(models.Model):
@@ -85,7 +86,7 @@ class Phase(models.Model):
 
     def locked(self) -> "Phase":
         """A fresh copy, under the lock that uploading, closing and publishing all take."""
-        return Phase.objects.select_for_update(no_key=True).get(pk=self.pk)
+        return _locked.get(self.pk)
 
     def clean(self) -> None:
         if self.opens and self.closes and self.closes < self.opens:
@@ -139,3 +140,8 @@ class Phase(models.Model):
             raise ValidationError("This phase's results are published, so its rules cannot change.")
         if changed("kind", "validation_id", "feedback") and before.submissions.exists():
             raise ValidationError("This phase has entries, so its kind, set and feedback cannot change.")
+
+
+@Prepared
+def _locked(key: Slot) -> models.QuerySet[Phase]:
+    return Phase.objects.select_for_update(no_key=True).filter(pk=key)

@@ -7,6 +7,7 @@ from django.db import models
 
 from challenge import storage
 from challenge.models.challenge import Challenge
+from challenge.prepared import Prepared, Slot
 from scoring.data import Outcomes
 from scoring.settings import Columns, Settings
 
@@ -52,18 +53,30 @@ class ValidationSet(models.Model):
 
     def other_ids(self) -> set[str]:
         """Ids that a prediction file may hold although this set does not score them."""
-        others = self.challenge.validation_sets.exclude(pk=self.pk)
+        others = [each for each in _sets_of(self.challenge_id) if each.pk != self.pk]
+        for other in others:
+            other.challenge = self.challenge
         return set(self.retired_ids).union(*({*other.outcomes().ids, *other.retired_ids} for other in others))
 
     def locked(self) -> "ValidationSet":
         """A fresh copy, under the lock that orders all changes to this set's scores and ladders."""
-        sets = ValidationSet.objects.select_related("challenge")
-        return sets.select_for_update(no_key=True, of=["self"]).get(pk=self.pk)
+        return _locked.get(self.pk)
 
     def mark_changed(self) -> None:
         """Have this set's leaderboards rebuilt. Call it on a locked copy."""
         self.revision += 1
         self.save(update_fields=["revision"])
+
+
+@Prepared
+def _sets_of(challenge: Slot) -> models.QuerySet[ValidationSet]:
+    return ValidationSet.objects.filter(challenge=challenge)
+
+
+@Prepared
+def _locked(key: Slot) -> models.QuerySet[ValidationSet]:
+    sets = ValidationSet.objects.select_related("challenge")
+    return sets.select_for_update(no_key=True, of=["self"]).filter(pk=key)
 
 
 @lru_cache(maxsize=32)

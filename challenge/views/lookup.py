@@ -2,12 +2,14 @@
 
 from typing import cast
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import AnonymousUser, User
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 
 from challenge import access
 from challenge.errors import ConflictError, NotAllowedError, OverQuotaError
 from challenge.models import Challenge, Phase
+from challenge.prepared import Prepared, Slot
 from scoring.errors import InputError, TooLargeError
 
 STATUSES = {NotAllowedError: 403, ConflictError: 409, TooLargeError: 413, OverQuotaError: 429}
@@ -19,7 +21,7 @@ class MissingError(Http404):
 
 def find_challenge(request: HttpRequest, slug: str) -> Challenge:
     try:
-        return access.visible_to(request.user).get(slug=slug)
+        return _public.first(slug) or access.visible_to(request.user).get(slug=slug)
     except Challenge.DoesNotExist:
         raise MissingError("There is no challenge of that short name, or it is not yours to see.") from None
 
@@ -27,12 +29,22 @@ def find_challenge(request: HttpRequest, slug: str) -> Challenge:
 def find_phase(request: HttpRequest, slug: str, phase: str) -> Phase:
     challenge = find_challenge(request, slug)
     try:
-        found = challenge.phases.select_related("validation").get(slug=phase)
+        found = _phase.get(challenge.pk, phase)
     except Phase.DoesNotExist:
         known = ", ".join(challenge.phases.values_list("slug", flat=True))
         raise MissingError(f"The challenge has no such phase. Its phases are: {known}.") from None
-    found.validation.challenge = challenge
+    found.challenge = found.validation.challenge = challenge
     return found
+
+
+@Prepared
+def _public(slug: Slot) -> QuerySet[Challenge]:
+    return access.visible_to(AnonymousUser()).filter(slug=slug)
+
+
+@Prepared
+def _phase(challenge: Slot, slug: Slot) -> QuerySet[Phase]:
+    return Phase.objects.select_related("validation").filter(challenge=challenge, slug=slug)
 
 
 def logged_in(request: HttpRequest) -> User:

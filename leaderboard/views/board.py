@@ -1,7 +1,6 @@
 """The public leaderboard."""
 
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
@@ -16,6 +15,7 @@ from django.views.decorators.http import require_safe
 from challenge import access
 from challenge.downloads import CSV, attachment_of
 from challenge.models import Phase
+from challenge.prepared import Prepared, Slot
 from challenge.views.lookup import find_challenge, find_phase
 from leaderboard import snapshots
 from leaderboard.standings import public_rows
@@ -55,7 +55,7 @@ def table(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
 
     The page itself says which row to label as the reader's, since that only decorates what is public.
     """
-    found: Any = next(iter(_public_phase(slug, phase).all()), None)
+    found: Any = _public_phase.first(slug, phase)
     if found is None:
         found = find_phase(request, slug, phase)
         version = snapshots.current_version(found)
@@ -71,9 +71,8 @@ def table(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
     )
 
 
-@lru_cache(maxsize=64)
-def _public_phase(slug: str, phase: str) -> QuerySet[Phase]:
-    """Building this query costs more than running it, so it is kept. Its result never is."""
+@Prepared
+def _public_phase(slug: Slot, phase: Slot) -> QuerySet[Phase]:
     phases = Phase.objects.filter(
         challenge__in=access.visible_to(AnonymousUser()).filter(slug=slug), slug=phase
     )

@@ -12,7 +12,7 @@ from challenge import access, membership
 from challenge.downloads import attachment
 from challenge.models import Challenge
 from challenge.views.lookup import find_challenge, find_phase, logged_in
-from leaderboard import standings
+from leaderboard import snapshots
 from leaderboard.models.board import Row
 from riskboard.api.callers import BearerIfAny
 from riskboard.api.fields import Name, Text
@@ -134,7 +134,7 @@ def download_file(request: HttpRequest, slug: Name, name: Name) -> HttpResponseB
 def get_leaderboard(request: HttpRequest, slug: Name, phase: Name) -> HttpResponse:
     """Each team's standing entry, best first. No rows while the phase is sealed."""
     found = find_phase(request, slug, phase)
-    rows = [{key: row[key] for key in ROW_FIELDS} for row in standings.public_rows(found)]  # type: ignore[literal-required]
+    rows = [{key: row[key] for key in ROW_FIELDS} for row in snapshots.latest(found).rows]  # type: ignore[literal-required]
     # The rows were checked when they were built; validating thousands again would be most of the cost.
     return JsonResponse(
         {"metric": found.challenge.settings.metric_name, "sealed": found.is_sealed, "rows": rows}

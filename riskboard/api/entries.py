@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import File, Form, Header, Router, Schema, Status, UploadedFile
 
@@ -19,6 +18,7 @@ from submissions import gate, intake
 from submissions.models import Submission
 from submissions.quota import quota_of
 from submissions.uploads import received
+from submissions.views.lookup import find_entry
 
 router = Router(tags=["Submissions"])
 IdempotencyKey = Annotated[str, Header(alias="Idempotency-Key", description="Makes a repeat cost no quota.")]
@@ -109,11 +109,11 @@ def list_submissions(request: HttpRequest, slug: Name, phase: Name) -> Any:
 @router.get("/submissions/{uuid:id}", response=Entry)
 def get_submission(request: HttpRequest, id: UUID) -> Any:
     """`score` is null for as long as it may not be shown."""
-    entry = get_object_or_404(gate.entries_for(request.user), pk=id)
+    entry = find_entry(request, id)
     return _described(entry, to_organiser=access.organises(request.user, entry.validation.challenge))
 
 
 @router.get("/submissions/{uuid:id}/file", openapi_extra=A_FILE)
 def download_submission(request: HttpRequest, id: UUID) -> HttpResponseBase:
-    entry = get_object_or_404(gate.entries_for(request.user), pk=id)
+    entry = find_entry(request, id)
     return attachment(entry.file_hash, entry.file_name)

@@ -80,7 +80,8 @@ def database(folder: Path) -> dict[str, Any]:
     if address.lower().startswith("postgres"):
         if not found["NAME"]:
             raise InputError(f"DATABASE_URL must end with the database's name, as in {example}.")
-        return {**found, "OPTIONS": {"connect_timeout": 5, **found.get("OPTIONS", {})}}
+        # The threshold applies to `challenge.prepared` alone.
+        return {**found, "OPTIONS": {"connect_timeout": 5, "prepare_threshold": 0} | found.get("OPTIONS", {})}
     options = {
         # A transaction takes the write lock at once, which is what makes quotas exact.
         "transaction_mode": "IMMEDIATE",

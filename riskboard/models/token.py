@@ -9,6 +9,7 @@ from django.db import models
 from django.utils import timezone
 
 from challenge.errors import NotAllowedError
+from challenge.prepared import Prepared, Slot
 
 MAX_TOKENS = 50
 
@@ -36,7 +37,12 @@ class Token(models.Model):
 
     @classmethod
     def find(cls, text: str) -> "Token | None":
-        return cls.objects.select_related("user").filter(digest=_digest(text), user__is_active=True).first()
+        return _usable.first(_digest(text))
+
+
+@Prepared
+def _usable(digest: Slot) -> models.QuerySet[Token]:
+    return Token.objects.select_related("user").filter(digest=digest, user__is_active=True)
 
 
 def _digest(text: str) -> str:

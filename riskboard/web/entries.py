@@ -7,7 +7,7 @@ from uuid import UUID
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -21,6 +21,7 @@ from leaderboard.models.board import Row
 from reporting.formatting import estimate
 from submissions import gate
 from submissions.models import Submission
+from submissions.views.lookup import find_entry
 from submissions.views.write_up import form_context
 
 ENTRIES_A_PAGE = 25
@@ -50,11 +51,6 @@ def _result(entry: Submission, board: snapshots.Snapshot | None) -> Result:
     return Result(entry, feedback, row if is_shown else None)
 
 
-def _board(phase: Phase) -> snapshots.Snapshot:
-    """Call it after fetching entries, so that it holds every one that counts as scored."""
-    return snapshots.snapshot(phase, snapshots.current_version(phase))
-
-
 def _own_team(request: HttpRequest, entry: Submission) -> int | None:
     registration = access.registration_of(request.user, entry.validation.challenge)
     return registration.team_id if registration else None
@@ -63,7 +59,7 @@ def _own_team(request: HttpRequest, entry: Submission) -> int | None:
 @require_safe
 @login_required
 def submission(request: HttpRequest, pk: UUID) -> HttpResponse:
-    entry = get_object_or_404(gate.entries_for(request.user), pk=pk)
+    entry = find_entry(request, pk)
     challenge = entry.validation.challenge
     context = _result_context(request, entry)
     context |= {"challenge": challenge, "tab_path": reverse("submit", args=[challenge.slug])}
@@ -75,14 +71,14 @@ def submission(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_safe
 @never_cache
 def submission_result(request: HttpRequest, pk: UUID) -> HttpResponse:
-    entry = get_object_or_404(gate.entries_for(request.user), pk=pk)
+    entry = find_entry(request, pk)
     if request.GET.get("seen") == gate.feedback(entry).status:
         return HttpResponse(status=204)
     return HttpResponse(render_to_string("web/result.html", _result_context(request, entry)))
 
 
 def _result_context(request: HttpRequest, entry: Submission) -> dict[str, Any]:
-    board = _board(entry.phase) if entry.phase else None
+    board = snapshots.latest(entry.phase) if entry.phase else None
     result, own_team = _result(entry, board), _own_team(request, entry)
     context = {
         "entry": entry,
@@ -117,7 +113,7 @@ def history_context(request: HttpRequest, phase: Phase) -> dict[str, Any]:
     entries = gate.entries_for(request.user).filter(team=registration.team_id, phase=phase)
     page = Paginator(entries.order_by("-number"), ENTRIES_A_PAGE).get_page(request.GET.get("page"))
     listed = list(page)
-    board = _board(phase)
+    board = snapshots.latest(phase)
     results = [_result(entry, board) for entry in listed]
     statuses = [(result.entry.number, result.feedback.status) for result in results]
     return {

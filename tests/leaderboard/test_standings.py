@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from challenge.models import Team
-from leaderboard import standings
+from leaderboard import contenders, standings
 from leaderboard.publication import contents
 from leaderboard.publication.options import Options
 from scoring import compare
@@ -41,16 +41,16 @@ def test_a_rebuild_compares_no_pair_twice_and_agrees_with_a_fresh_one(cast, monk
     with monkeypatch.context() as patch:
         patch.setattr(compare, "_margin", None)
         remembered = standings.derive(cast.open)
-    monkeypatch.setattr(standings, "_kept", {})
+    monkeypatch.setattr(contenders, "_kept", {})
     assert remembered == standings.derive(cast.open) == standings.public_rows(cast.open)
     assert (remembered[0]["team"], remembered[0]["verdict"]) == ("Owls", "ahead")
 
 
 @pytest.fixture
 def kept(monkeypatch):
-    monkeypatch.setattr(standings, "_needs", {})
-    monkeypatch.setattr(standings, "_kept", {})
-    return standings._kept
+    monkeypatch.setattr(contenders, "_needs", {})
+    monkeypatch.setattr(contenders, "_kept", {})
+    return contenders._kept
 
 
 def test_only_scores_that_stand_on_a_live_board_are_kept(cast, kept):

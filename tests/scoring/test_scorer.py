@@ -124,6 +124,8 @@ def test_results_do_not_depend_on_threads_batches_or_other_models(kind, monkeypa
         assert_array_equal(
             np.hstack(list(pool.map(lambda model: results(shared, [model]), models))), together
         )
+    keeping = Scorer(outcomes, settings, one_by_one=True)
+    assert_array_equal(np.hstack([results(keeping, [model]) for model in models]), together)
     monkeypatch.setattr("scoring.scorer._PREPARED_CELLS", 600)
     monkeypatch.setattr("scoring.resampling._CELLS_PER_BATCH", 1)
     assert_array_equal(results(shared, models), together)

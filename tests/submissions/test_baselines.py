@@ -8,8 +8,6 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from lifelines import CoxPHFitter
 
@@ -149,10 +147,10 @@ def test_the_calculator_gives_survival_and_keeps_nothing(client):
     load(COX)
     oracle = CoxPHFitter().fit(training().drop(columns="id"), "time", "event")
     alive = oracle.predict_survival_function(pd.DataFrame([{"age": 70, "psa": 9}]), [366, 732])
-    with CaptureQueriesContext(connection) as queries:
+    with site.recording_sql() as queries:
         page, risks = calculate(client, age=70, psa=9)
     assert risks == pytest.approx(list(1 - alive[0]), abs=0.005)
-    assert all(query["sql"].startswith("SELECT") for query in queries)
+    assert all(query.startswith("SELECT") for query in queries)
     assert "no-store" in page["Cache-Control"]
     assert not page.cookies
     assert "For research only" in page.text

@@ -94,7 +94,8 @@ def test_a_final_phase_is_sealed_and_its_last_file_counts(cast):
 
 
 def test_only_the_team_and_its_organisers_find_an_entry(cast):
-    send_all(cast, [0.5])
+    [entry] = send_all(cast, [0.5])
     people = ("owner", "teammate", "rival", "outsider", "organiser", "other_organiser")
     finds = [name for name in people if gate.entries_for(getattr(cast, name)).exists()]
     assert finds == ["owner", "teammate", "organiser"]
+    assert finds == [name for name in people if gate.entry_for(getattr(cast, name), entry.pk) == entry]

@@ -6,8 +6,6 @@ from datetime import datetime
 
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from challenge.models import AuditEvent, Registration, Team
 from riskboard.admin.display import address, list_address
@@ -108,10 +106,10 @@ def test_queries_do_not_grow(cast, pages):
     def counts():
         found = {}
         for url in pages:
-            with CaptureQueriesContext(connection) as queries:
+            with site.recording_sql() as queries:
                 page = client.get(url)
                 assert (page.status_code, bool(body(page))) == (200, True)
-            assert not [query for query in queries if "resampled" in query["sql"]], url
+            assert not [query for query in queries if "resampled" in query], url
             found[url] = len(queries)
         return found
 
