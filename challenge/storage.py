@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 
 ASIDE = "discarded"
 PIECE_BYTES = 2**18
+_PLAIN_NAME = re.compile("[0-9a-f]{2}/[0-9a-f]{64}")
 
 
 class DamagedFileError(OSError):
@@ -118,6 +120,10 @@ def remove_set_aside(file_hash: str) -> None:
 
 class SyncedFolder(FileSystemStorage):
     """A folder in which a file appears whole, and survives a power cut, or not at all."""
+
+    def path(self, name: str) -> str:
+        """Django's search for a way out of the folder takes longer than reading a small file."""
+        return f"{self.location}/{name}" if _PLAIN_NAME.fullmatch(name) else super().path(name)
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name

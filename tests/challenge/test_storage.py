@@ -2,7 +2,8 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from django.core.files.storage import default_storage
+from django.core.exceptions import SuspiciousFileOperation
+from django.core.files.storage import FileSystemStorage, default_storage
 
 from challenge import storage
 from challenge.downloads import attachment
@@ -49,3 +50,10 @@ def test_a_damaged_download_stops_short_of_its_stated_length():
     with pytest.raises(OSError, match="damaged"):
         list(map(sent.extend, response))
     assert 0 < len(sent) < int(response["Content-Length"])
+
+
+def test_a_hash_cannot_name_a_file_outside_the_folder():
+    name = storage.name_of(storage.store(b"inside"))
+    assert default_storage.path(name) == FileSystemStorage.path(default_storage, name)
+    with pytest.raises(SuspiciousFileOperation):
+        storage.load(f"../{name}")
