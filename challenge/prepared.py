@@ -40,7 +40,7 @@ class Prepared(Generic[Row]):
         kept, kept_compiler, sql, parameters = self._compiled()
         if kept.query.select_for_update and not connection.in_atomic_block:
             raise TransactionManagementError("A lock needs a transaction.")
-        stored = [Value(value).output_field.get_db_prep_value(value, connection) for value in values]
+        stored = [_stored(value, connection) for value in values]
         rows = _fetch(connection, sql, [stored[p.place] if isinstance(p, Slot) else p for p in parameters])
         # Django turns the rows into values or models as usual. On copies, since threads share the rest.
         compiler, queryset = copy(kept_compiler), kept.all()
@@ -60,6 +60,12 @@ class Prepared(Generic[Row]):
         queryset = self._build(*map(Slot, range(len(signature(self._build).parameters))))
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         return queryset, compiler, *compiler.as_sql()
+
+
+def _stored(value: object, connection: Any) -> object:
+    if isinstance(value, int):
+        return value  # Django would take it for 32 bits, and keys have 64.
+    return Value(value).output_field.get_db_prep_value(value, connection)
 
 
 def _fetch(connection: Any, sql: str, parameters: list[object]) -> list[Any]:

@@ -51,10 +51,14 @@ def boards() -> set[int]:
 
 
 def remember(phase_id: int, keys: list[Key], leaders: list[Key]) -> None:
-    """Keep what this board has just used. With no keys, let go of it."""
+    """Keep what this board has just used."""
     standing, before = frozenset(keys), _needs.get(phase_id, _Needs())
     recent = [key for key in dict.fromkeys((*leaders, *before.leaders)) if key in standing]
     _keep_only(phase_id, _Needs(standing, tuple(recent[: LEADERS_PER_GROUP * len(leaders)])))
+
+
+def forget(phase_id: int) -> None:
+    _keep_only(phase_id, _Needs())
 
 
 def _keep_only(phase_id: int, needs: _Needs) -> None:

@@ -47,7 +47,7 @@ def refresh() -> int:
                     Board(phase=phase, rows=boards[phase]).save()
     if stale and len(kept := contenders.boards()) > 1:  # A lone board is spared the query.
         for ended in kept.difference(Phase.objects.filter(_IS_LIVE).values_list("pk", flat=True)):
-            contenders.remember(ended, [], [])
+            contenders.forget(ended)
     return len(stale)
 
 
@@ -71,7 +71,7 @@ def derive(phase: Phase) -> list[Row]:
     """A leaderboard round's rows, best first."""
     standing = _standing(phase.validation_id, phase.opens)
     if not standing:
-        contenders.remember(phase.pk, [], [])
+        contenders.forget(phase.pk)
         return []
     if len({entry[: len(BASIS)] for entry in standing}) > 1:
         raise contenders.SwappedError

@@ -50,6 +50,11 @@ def test_results_are_fresh_and_take_one_query(cast, django_assert_num_queries):
         prepared.get("Owls")
 
 
+def test_a_key_may_have_64_bits(cast):
+    team = cast.challenge.teams.create(pk=2**40, name="Larks")
+    assert team.locked().name == "Larks"
+
+
 @pytest.mark.django_db(transaction=True)
 def test_threads_get_their_own_rows(cast):
     prepared = Prepared(teams_called)
