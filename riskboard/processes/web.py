@@ -4,6 +4,8 @@ import gc
 import logging
 import socket
 import struct
+import time
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -11,12 +13,14 @@ from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
+from gunicorn.http.errors import ParseException
 
 from riskboard.broker import app
 from riskboard.home import serving
 from riskboard.wsgi import application
 
 THREADS = 8  # Each has one database connection at most.
+LINGER_SECONDS = 5
 
 
 class SiteLogger(Logger):
@@ -34,6 +38,18 @@ def _drop_silent_clients(server: Any) -> None:
             listener.setsockopt(socket.SOL_SOCKET, option, limit)
 
 
+def _discard_unread_body(worker: Any, request: Any, environ: dict[str, Any], response: Any) -> None:
+    """Closing on a body that is still arriving can lose a refusal, and a proxy then answers a blank 502."""
+    if response is None or not response.headers_sent or response.status_code < 300:
+        return
+    connection, deadline = environ["gunicorn.socket"], time.monotonic() + LINGER_SECONDS
+    with suppress(OSError, ParseException):  # The sender has the answer and has left, or has stalled.
+        while (left := deadline - time.monotonic()) > 0:
+            connection.settimeout(left)
+            if not request.body.read(4096):
+                break
+
+
 class Server(BaseApplication):
     def __init__(self, host: str, port: int, processes: int) -> None:
         self.options = {
@@ -46,6 +62,7 @@ class Server(BaseApplication):
             "keepalive": 130,
             "logger_class": SiteLogger,
             "when_ready": _drop_silent_clients,
+            "post_request": _discard_unread_body,
             "forwarded_allow_ips": "",  # RISKBOARD_PROXIES alone decides whose headers count.
             "control_socket_disable": True,
         }

@@ -1,10 +1,11 @@
 """Real web servers: behind a proxy, on PostgreSQL and on S3."""
 
+import http.client
 import json
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import httpx
 import pytest
@@ -57,6 +58,15 @@ def test_stalled_and_chunked_requests(live_site):
     with live_site.client() as client:
         chunked = client.post(hosted.UPLOADS, content=iter([b"id,score\n"]))
     assert (chunked.status_code, "Content-Length" in chunked.json()["detail"]) == (411, True)
+
+
+def test_a_refusal_reaches_a_client_that_sends_everything_first(live_site):
+    """If the connection closed on an unread body, a proxy would often answer 502 instead."""
+    hosted.start_web(live_site)
+    with closing(http.client.HTTPConnection("127.0.0.1", live_site.port, timeout=60)) as client:
+        client.request("POST", hosted.UPLOADS, bytes(20_000_000))
+        answer = client.getresponse()
+        assert (answer.status, b"Send a valid API token" in answer.read()) == (401, True)
 
 
 def test_serve_is_quiet_from_start_to_stop(live_site):
