@@ -1,10 +1,11 @@
 """Refusals that are not about a file's content, whose text is shown as it stands, and passing trouble."""
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 
 from scoring.errors import InputError
 
-OUTAGES = (OperationalError, InterfaceError, OSError)
+# PostgreSQL has a code for a full disk, but calls it an internal error when a limit on space stops a write.
+OUTAGES = (OperationalError, InterfaceError, InternalError, OSError)
 """The database or the storage is in trouble: nobody did anything wrong, and a later try may work."""
 
 

@@ -42,6 +42,7 @@ class Server:
         self.port = free_port()
         self.process = None
         self.account = {}
+        self.variables = None  # Those of this process.
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix=f"riskboard-{self.name}-"))
@@ -69,6 +70,7 @@ class Server:
             self.process = subprocess.Popen(
                 [self.program, *map(str, self.arguments())],
                 cwd=self.folder,
+                env=self.variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -178,6 +180,15 @@ class Postgres(Server):
         with suppress(psycopg.OperationalError), self.connect("postgres"):
             return True
         return False
+
+    def limit_files(self, size):
+        """Until its next start, no process can write past this many bytes of any file."""
+        command = [program("prlimit"), f"--fsize={size}", "--core=0", "--pid"]
+        # As its own account, which needs no privilege. The parent first, so that new children inherit it.
+        subprocess.run([*command, str(self.process.pid)], check=True, **self.account)
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(self.process.pid).children():
+                subprocess.run([*command, str(child.pid)], capture_output=True, **self.account)
 
     def flush(self):
         """Leave an empty database."""

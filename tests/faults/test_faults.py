@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.faults.burst import NO_ANSWER, Burst
+from tests.faults.burst import NO_ANSWER, SENDERS, Burst
 from tests.faults.conftest import DISK_MEGABYTES
 from tests.faults.rig import FINAL_QUOTA
 from tests.live import wait_for
+from tests.servers import NotInstalledError
 from tests.simulated import predictions_file
 
 # kombu's SQLite transport uses a loader that SQLAlchemy has deprecated.
@@ -142,6 +143,26 @@ def restart_postgres(rig, burst):
         rig.postgres.start()
 
 
+def leave_postgres_no_room(rig, burst):
+    """As on a full disk, it cannot write its log of changes: it panics, fails to recover, and exits."""
+    postgres = rig.postgres
+    earlier = postgres.log.stat().st_size
+    try:
+        with rig.scorer_caught_at_work():
+            postgres.limit_files(earlier + 100_000)  # Room for its messages alone.
+        wait_for(lambda: postgres.process.poll() is not None)
+        assert b"PANIC:  could not write to" in postgres.log.read_bytes()[earlier:]
+        burst.wait_for_more(503, 20)
+    except NotInstalledError as error:
+        pytest.skip(str(error))
+    finally:
+        postgres.kill()
+        postgres.start()
+
+
+POSTGRES_GOES_DOWN = [restart_postgres, leave_postgres_no_room]
+
+
 def survive(rig, fault, record_property):
     with Burst(rig) as burst:
         burst.wait_for_more(202, 10)
@@ -157,8 +178,10 @@ def survive(rig, fault, record_property):
         "recovery", f"over in {recovered - struck:.1f} s, all scored {taken:.1f} s later; answers {answers}"
     )
     assert taken <= RECOVERY_SECONDS
-    # A database that goes away during a commit leaves even the server in doubt.
-    burst.repeat_those_in_doubt({NO_ANSWER, 503} if fault is restart_postgres else {NO_ANSWER})
+    # A database that goes away during a commit leaves even the server in doubt, about those in flight.
+    saved = {key for (key,) in rig.sql("SELECT idempotency_key FROM submissions_submission")}
+    assert sum(sent.key in saved for sent in burst.answered(503)) <= SENDERS
+    burst.repeat_those_in_doubt({NO_ANSWER, 503} if fault in POSTGRES_GOES_DOWN else {NO_ANSWER})
     assert burst.seconds_until_scored(burst.answered(202), time.monotonic()) <= RECOVERY_SECONDS
     burst.audit()
     rig.assert_celery_delivers()
@@ -201,6 +224,8 @@ class TestEmbedded(Anywhere):
 @pytest.mark.servers
 @pytest.mark.parametrize("rig", ["servers"], indirect=True, scope="class")
 class TestServers(Anywhere):
-    @pytest.mark.parametrize("fault", [*EVERYWHERE, stop_redis, freeze_redis, flush_redis, restart_postgres])
+    @pytest.mark.parametrize(
+        "fault", [*EVERYWHERE, stop_redis, freeze_redis, flush_redis, *POSTGRES_GOES_DOWN]
+    )
     def test_fault(self, rig, fault, record_property):
         survive(rig, fault, record_property)

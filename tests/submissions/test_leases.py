@@ -7,7 +7,7 @@ from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import InternalError, OperationalError, connection
 from django.utils import timezone
 
 from challenge import storage
@@ -82,7 +82,14 @@ def test_a_worker_sweeps_only_once_its_own_heartbeat_is_steady(db, monkeypatch):
     assert swept == [4, 6, 44]
 
 
-@pytest.mark.parametrize("trouble", [OperationalError("gone"), OSError(errno.ENOSPC, "No space left")])
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        OperationalError("gone"),
+        InternalError("could not extend file"),
+        OSError(errno.ENOSPC, "No space left"),
+    ],
+)
 def test_an_outage_uses_no_attempts(cast, trouble):
     entry = site.send(cast.owner, cast.challenge)
 

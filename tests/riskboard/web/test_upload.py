@@ -1,5 +1,5 @@
 import pytest
-from django.db import OperationalError
+from django.db import InternalError, OperationalError
 
 from challenge import phases, storage
 from challenge.models import Phase
@@ -179,6 +179,7 @@ def test_refusals(cast):
     [
         (OSError("disk full"), 503, "Nothing was lost, and no quota was used."),
         (OperationalError("disk full"), 503, "Nothing was lost, and no quota was used."),
+        (InternalError("disk full"), 503, "Nothing was lost, and no quota was used."),
         (KeyError("disk full"), 500, "The fault is ours"),
     ],
 )
