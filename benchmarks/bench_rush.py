@@ -2,8 +2,8 @@
 
 The load is open: uploads start on a timetable, however slow the site is, and their times count from it.
 It comes from this process, over loopback, so it shares the site's cores. The patients are simulated.
-`--share 0.2` runs a fifth of the minute at the same rate. Teams ask for their result as often as the page
-does; `--ask-every 0.05` measures in finer steps, and adds load.
+`--share 0.2` runs a fifth of the minute at the same rate, and `--uploads` sets another rate. Teams ask for
+their result as often as the page does; `--ask-every 0.05` measures in finer steps, and adds load.
 """
 
 import argparse
@@ -203,8 +203,9 @@ if __name__ == "__main__":
     parser.add_argument("--share", type=float, default=1)
     parser.add_argument("--organiser", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--ask-every", type=float, default=ASK_EVERY)
+    parser.add_argument("--uploads", type=int, default=UPLOADS)
     options = parser.parse_args()
-    ASK_EVERY = options.ask_every
+    ASK_EVERY, UPLOADS = options.ask_every, options.uploads
     if options.organiser:
         keep_asking_for_reports()
     else:
