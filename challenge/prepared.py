@@ -1,6 +1,7 @@
 """Queries that are built and planned once, for the paths that a rush repeats. Their results are never kept.
 
-Django takes about three times as long to write a small query as the database takes to answer it.
+Django takes longer to write a small query than the database takes to answer it, and offers no way to keep
+one. So this leans on its query compiler: read that again before moving to another version of Django.
 """
 
 from collections.abc import Callable

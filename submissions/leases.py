@@ -77,16 +77,11 @@ def perform(kind: type[W], key: uuid.UUID | str, action: Callable[[W], None]) ->
         return
     with _turn(alone=work.attempts >= ALONE_AFTER_ATTEMPTS):
         lease = uuid.uuid4()
-        unchanged = {"status": Work.Status.QUEUED, "attempts": work.attempts, "due_at": work.due_at}
-        if (
-            not rows(kind)
-            .filter(pk=key, **unchanged)
-            .update(
-                status=Work.Status.RUNNING,
-                lease=lease,
-                due_at=_lease_end(work),
-                attempts=work.attempts + 1,
-            )
+        unchanged = rows(kind).filter(
+            pk=key, status=Work.Status.QUEUED, attempts=work.attempts, due_at=work.due_at
+        )
+        if not unchanged.update(
+            status=Work.Status.RUNNING, lease=lease, due_at=_lease_end(work), attempts=work.attempts + 1
         ):
             return
         work.status, work.lease, work.attempts = Work.Status.RUNNING, lease, work.attempts + 1
