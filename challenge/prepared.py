@@ -6,7 +6,7 @@ one. So this leans on its query compiler: read that again before moving to anoth
 
 from collections.abc import Callable
 from copy import copy
-from functools import cache
+from functools import cached_property
 from inspect import signature
 from typing import Any, Generic, TypeVar
 
@@ -33,12 +33,11 @@ class Prepared(Generic[Row]):
 
     def __init__(self, build: Callable[..., "QuerySet[Any, Row]"]) -> None:
         self._build = build
-        self._compiled = cache(self._compile)
 
     def __call__(self, *values: object) -> list[Row]:
         """A value is a number, a text, a time or a UUID, as its column holds it: not None, nor a model."""
         connection = connections[DEFAULT_DB_ALIAS]
-        kept, kept_compiler, sql, parameters = self._compiled()
+        kept, kept_compiler, sql, parameters = self._compiled
         if kept.query.select_for_update and not connection.in_atomic_block:
             raise TransactionManagementError("A lock needs a transaction.")
         stored = [_stored(value, connection) for value in values]
@@ -55,9 +54,10 @@ class Prepared(Generic[Row]):
     def get(self, *values: object) -> Row:
         if rows := self(*values):
             return rows[0]
-        raise self._compiled()[0].model.DoesNotExist
+        raise self._compiled[0].model.DoesNotExist
 
-    def _compile(self) -> tuple[Any, ...]:
+    @cached_property
+    def _compiled(self) -> tuple[Any, ...]:
         queryset = self._build(*map(Slot, range(len(signature(self._build).parameters))))
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         return queryset, compiler, *compiler.as_sql()

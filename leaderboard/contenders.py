@@ -45,11 +45,6 @@ def fetch(keys: list[Key], metric: Metric) -> list[Contender]:
     return [found[key] for key in keys]
 
 
-def boards() -> set[int]:
-    """The phases for which anything is kept."""
-    return set(_needs)
-
-
 def remember(phase_id: int, keys: list[Key], leaders: list[Key]) -> None:
     """Keep what this board has just used."""
     standing, before = frozenset(keys), _needs.get(phase_id, _Needs())
@@ -59,6 +54,11 @@ def remember(phase_id: int, keys: list[Key], leaders: list[Key]) -> None:
 
 def forget(phase_id: int) -> None:
     _keep_only(phase_id, _Needs())
+
+
+def forget_all_but(phase_ids: list[int]) -> None:
+    for ended in _needs.keys() - phase_ids:
+        forget(ended)
 
 
 def _keep_only(phase_id: int, needs: _Needs) -> None:

@@ -11,7 +11,6 @@ from challenge.prepared import Prepared, Slot
 from leaderboard import contenders
 from leaderboard.models.board import Board, Row
 from scoring import compare
-from scoring.metrics import METRICS
 from submissions import gate
 from submissions.models import Submission
 from submissions.models.submission import BASIS
@@ -45,9 +44,8 @@ def refresh() -> int:
             if behind.update(shown_revision=validation.revision):
                 for phase in boards.keys() & _live_rounds(validation.pk):  # Unless published since.
                     Board(phase=phase, rows=boards[phase]).save()
-    if stale and len(kept := contenders.boards()) > 1:  # A lone board is spared the query.
-        for ended in kept.difference(Phase.objects.filter(_IS_LIVE).values_list("pk", flat=True)):
-            contenders.forget(ended)
+    if stale:
+        contenders.forget_all_but(_all_live_rounds())
     return len(stale)
 
 
@@ -59,6 +57,11 @@ def _stale() -> QuerySet[ValidationSet]:
 @Prepared
 def _live_rounds(validation: Slot) -> QuerySet[Phase]:
     return Phase.objects.filter(_IS_LIVE, validation=validation).select_related("challenge")
+
+
+@Prepared
+def _all_live_rounds() -> QuerySet[Phase, int]:
+    return Phase.objects.filter(_IS_LIVE).values_list("pk", flat=True)
 
 
 @Prepared
@@ -75,7 +78,7 @@ def derive(phase: Phase) -> list[Row]:
         return []
     if len({entry[: len(BASIS)] for entry in standing}) > 1:
         raise contenders.SwappedError
-    metric = METRICS[phase.challenge.settings.metric_name]
+    metric = phase.challenge.metric
     keys = [(entry.score_id, entry.score__created_at) for entry in standing]
     models = contenders.fetch(keys, metric)
     ranks = compare.ranks(np.array([entry.score__value for entry in standing]), metric)
